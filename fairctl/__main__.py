@@ -1,0 +1,3 @@
+from fairctl.cli.app import main
+
+main()

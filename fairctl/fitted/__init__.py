@@ -1,0 +1,1 @@
+"""What fairctl fits and saves: models, transports and thresholds."""

@@ -1,0 +1,162 @@
+"""A fitted transport, as saved in a fairctl.transport file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from fairctl.arrays import Floats, Ints
+from fairctl.errors import InputError, listed, quoted, require, require_range, suggestion
+from fairctl.fitted.batches import AnyFrame, apply_to_frame
+from fairctl.fitted.document import Document
+from fairctl.fitted.grouping import KnownAttribute, cell_name, require_levels
+from fairctl.tables.draws import identifier_hashes, uniform_draws
+from fairctl.tables.groups import Attribute
+from fairctl.tables.numbers import numbers
+from fairctl.tables.table import Table, name_key
+from fairctl.transport.schemes import Chain, Draws, Passage
+from fairctl.transport.stage import RANGES, Bounds
+from fairctl.version import VERSION
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Epsilon = float | Mapping[str, float] | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Transport(Document):
+    FORMAT: ClassVar[str] = "fairctl.transport"
+
+    score: str
+    attributes: list[KnownAttribute]
+    id: str | None
+    """The column that splits ties, if they are split."""
+    seed: int
+    rows: int
+    weight: str | None
+    min_cell: int
+    fairctl: str = VERSION
+    chain: Chain
+
+    def __post_init__(self) -> None:
+        chain, everyone = self.chain, list(range(len(self.attributes)))
+        same_length = 0 < len(everyone) == len(chain.stages) == len(chain.epsilons)
+        require(same_length and sorted(chain.order) == everyone, "there must be one stage per attribute")
+        require(all(0 <= epsilon <= 1 for epsilon in chain.epsilons), "each epsilon must be from 0 to 1")
+        nested = chain.scheme == "nested"
+        require(not nested or chain.epsilons == sorted(chain.epsilons), "the epsilons must rise")
+        require(0 <= self.seed < 2**32, "the seed is out of range")
+        for depth, stage in enumerate(chain.stages):
+            expected = sorted(chain.order[: depth + 1]) if nested else [chain.order[depth]]
+            require(stage.attributes == expected, "a stage has the wrong attributes")
+            require_levels([self.attributes[a] for a in expected], [cell.levels for cell in stage.cells])
+
+    @property
+    def stage_columns(self) -> list[str]:
+        """The attribute that each stage adds."""
+        return [self.attributes[attribute].column for attribute in self.chain.order]
+
+    def with_epsilon(self, epsilon: Epsilon) -> "Transport":
+        """The same map with other ε, where that needs no new fit."""
+        old = dict(zip(self.chain.order, self.chain.epsilons, strict=True))
+        new = epsilons_for(self.attributes, epsilon, [old[attribute] for attribute in sorted(old)])
+        staged = [new[attribute] for attribute in self.chain.order]
+        order = listed(self.stage_columns)
+        if self.chain.scheme == "nested" and staged != sorted(staged):
+            raise InputError(
+                f"This map was fitted in the order {order}, and ε may not fall along it. "
+                "Fit again with the new --epsilon."
+            )
+        if self.chain.scheme == "marginal" and staged[:-1] != self.chain.epsilons[:-1]:
+            raise InputError(
+                f"In a marginal map, fitted in the order {order}, only the last ε can change. "
+                "Fit again with the new --epsilon."
+            )
+        return replace(self, chain=replace(self.chain, epsilons=staged))
+
+    def read(self, table: Table) -> tuple[Floats, list[Ints]]:
+        scores = numbers(table, self.score)
+        require_within(table, self.score, scores, self.chain.bounds)
+        return scores, [attribute.match(table) for attribute in self.attributes]
+
+    def passage(self, table: Table, scores: Floats, levels: Sequence[Ints]) -> Passage:
+        return Passage(self.chain, scores, levels, draws_for(table, self.id, self.seed))
+
+    def fair_scores(self, table: Table) -> Floats:
+        return self.passage(table, *self.read(table)).after(len(self.attributes))
+
+    def apply(self, frame: AnyFrame, name: str = "fair_score") -> AnyFrame:
+        """A polars, pandas or pyarrow batch, with its fair scores added."""
+        return apply_to_frame(frame, {name: np.empty(0)}, lambda table: [self.fair_scores(table)])
+
+    def small_cells(self) -> dict[str, int]:
+        """The cells that were too small to map, with their rows."""
+        return {
+            cell_name([self.attributes[attribute] for attribute in stage.attributes], cell.levels): cell.rows
+            for stage in self.chain.stages
+            for cell in stage.cells
+            if not len(cell.scores)
+        }
+
+    def to_sql(self, table: str = "scores", name: str = "fair_score") -> str:
+        from fairctl.render.sql import transport_sql
+
+        return transport_sql(self, table, name)
+
+    def table(self) -> "pl.DataFrame":
+        """The knots of every cell's map."""
+        import polars as pl
+
+        return pl.concat(
+            pl.DataFrame({"score": cell.scores, "target": cell.targets}).select(
+                pl.lit(depth).alias("stage"),
+                pl.lit(cell_name([self.attributes[a] for a in stage.attributes], cell.levels)).alias("cell"),
+                pl.all(),
+            )
+            for depth, stage in enumerate(self.chain.stages, 1)
+            for cell in stage.cells
+        )
+
+
+def epsilons_for(attributes: Sequence[Attribute], epsilon: Epsilon, defaults: Sequence[float]) -> list[float]:
+    """One ε per attribute, from one number for all or from some by name."""
+    columns = [attribute.column for attribute in attributes]
+    given = (
+        epsilon
+        if isinstance(epsilon, Mapping)
+        else {}
+        if epsilon is None
+        else dict.fromkeys(columns, epsilon)
+    )
+    values = dict(zip(map(name_key, columns), defaults, strict=True))
+    for name, value in given.items():
+        require(
+            name_key(name) in values,
+            f"--epsilon names {quoted(name)}, which is not sensitive. {suggestion(name, columns)}",
+        )
+        require_range("--epsilon", value, 0, 1)
+        values[name_key(name)] = float(value)
+    return list(values.values())
+
+
+def natural_bounds(scores: Floats) -> Bounds:
+    return "none" if scores.min() < 0 else "probability" if scores.max() <= 1 else "non-negative"
+
+
+def require_within(table: Table, column: str, scores: Floats, bounds: Bounds) -> None:
+    low, high = RANGES[bounds]
+    if scores.min() < low or scores.max() > high:
+        row = int(((scores < low) | (scores > high)).argmax())
+        kind = "probabilities" if bounds == "probability" else "non-negative amounts"
+        problem = f"{scores[row]:g} is out of range for a map of {kind}."
+        raise table.error(column, row, f"{problem} Check its units, or fit with --bounds none.")
+
+
+def draws_for(table: Table, id: str | None, seed: int) -> Draws | None:
+    if id is None:
+        return None
+    hashes = identifier_hashes(table, id)
+    return cache(lambda salt: uniform_draws(hashes, seed << 8 | salt))

@@ -1,0 +1,1 @@
+"""Individual fairness on arrays: the pair kernel, graphs, objectives and solvers."""

@@ -1,0 +1,196 @@
+"""Similarity graphs, held as a symmetric operator S on points.
+
+With row weights w summing to 1 and Z_i = Σ_j w_j K_ij, S_ij = K_ij/Z_i + K_ji/Z_j. Then
+
+    gap(f) = Σ_i w_i Σ_j P_ij (f_i - f_j)² = fᵀLf,    (Lf)_i = w_i Σ_j w_j S_ij (f_i - f_j)
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairctl import limits
+from fairctl.arrays import Floats, Ints, blocks
+from fairctl.errors import require
+from fairctl.individual.kernel import LEAST_EXPONENT, TILE, Kernel
+from fairctl.individual.points import Points
+from fairctl.runner import Runner
+
+EXACT_POINTS = 4000
+ANCHORS = 2048
+EDGES = 500_000
+KEPT_TILE_BYTES = 384 * 2**20
+
+Operator = Callable[[Floats], Floats]
+
+
+@dataclass
+class Graph:
+    points: Points
+    times: Operator
+    """S times a vector, or times columns."""
+    sampled: bool
+
+    @cached_property
+    def degrees(self) -> Floats:
+        return self.points.row_weights * self.times(self.points.mass)[self.points.of_row]
+
+    def laplacian(self, scores: Floats) -> Floats:
+        weights = self.points.row_weights
+        centred = scores - scores.mean()
+        pull = self.times(self.points.sums(weights * centred))[self.points.of_row]
+        return self.degrees * centred - weights * pull
+
+    def gap(self, scores: Floats) -> float:
+        return max(0.0, float(scores @ self.laplacian(scores)))
+
+    def roughness(self, scores: Floats) -> float | None:
+        weights = self.points.row_weights
+        variance = float(weights @ (scores - weights @ scores) ** 2)
+        return self.gap(scores) / (2 * variance) if np.ptp(scores) > 0 else None
+
+    def quadratic_form(self, columns: Floats) -> Floats:
+        """VᵀLV, for one line of V per row."""
+        merged = self.points.sums(columns * self.points.row_weights[:, None])
+        scaled = columns * np.sqrt(self.degrees)[:, None]
+        form = scaled.T @ scaled - merged.T @ self.times(merged)
+        return (form + form.T) / 2
+
+
+class Tiles:
+    """A symmetric matrix as the tiles of its upper triangle. Those within a fixed budget are kept."""
+
+    def __init__(
+        self,
+        size: int,
+        make: Callable[[slice, slice], Floats],
+        runner: Runner,
+        *,
+        tile: int = TILE,
+        kept_bytes: int = KEPT_TILE_BYTES,
+    ) -> None:
+        self._make = make
+        self._runner = runner
+        self._blocks = blocks(size, tile)
+        self._room = kept_bytes // (8 * tile * tile)
+        self._kept: dict[tuple[int, int], Floats] = {}
+
+    def __call__(self, values: Floats) -> Floats:
+        count = len(self._blocks)
+        all_kept = len(self._kept) == count * (count + 1) // 2
+
+        def band(line: int) -> Floats:
+            rows = self._blocks[line]
+            product = np.zeros((len(values) - rows.start, *values.shape[1:]))
+            for across, columns in enumerate(self._blocks[line:], line):
+                tile = self._tile(line, across)
+                product[: len(tile)] += tile @ values[columns].astype(tile.dtype, copy=False)
+                if across > line:
+                    below = slice(columns.start - rows.start, columns.stop - rows.start)
+                    product[below] += tile.T @ values[rows].astype(tile.dtype, copy=False)
+            return product
+
+        # A few kept tiles multiply faster than threads can be handed them.
+        quick = all_kept and count <= 4
+        step = None if all_kept else "Comparing pairs"
+        bands = map(band, range(count)) if quick else self._runner.map(band, range(count), step)
+        total = np.zeros(values.shape)
+        for rows, product in zip(self._blocks, bands, strict=True):
+            total[rows.start :] += product
+        return total
+
+    def _tile(self, line: int, across: int) -> Floats:
+        tile = self._kept.get((line, across))
+        if tile is None:
+            tile = self._make(self._blocks[line], self._blocks[across])
+            if across * (across + 1) // 2 + line < self._room:
+                self._kept[line, across] = tile
+        return tile
+
+
+def similarity_graph(
+    points: Points, delta: float, runner: Runner, rng: np.random.Generator, *, exact: bool = False
+) -> Graph:
+    if exact or len(points) <= EXACT_POINTS:
+        return exact_graph(points, delta, runner)
+    return sampled_graph(points, delta, runner, rng, anchors=ANCHORS, edges=EDGES)
+
+
+def require_exact_size(points: Points) -> None:
+    require(
+        len(points) <= limits.EXACT_ROWS,
+        f"Every pair of {len(points):,} distinct rows is too many: the limit for --exact and --paper is "
+        f"{limits.EXACT_ROWS:,}. Drop the option, or use a sample of the rows.",
+    )
+
+
+def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TILE) -> Graph:
+    require_exact_size(points)
+    kernel = Kernel(points.coordinates, delta)
+    everyone = np.arange(len(points))
+
+    def log_totals(strip: slice) -> Floats:
+        closeness, nearest = kernel.closeness(everyone[strip], kernel.distances(strip))
+        return np.log(closeness @ points.mass) - delta * nearest.astype(float)
+
+    strips = runner.map(log_totals, kernel.strips(everyone), "Weighing neighbours")
+    shifts = -np.concatenate(list(strips))
+
+    def make(rows: slice, columns: slice) -> Floats:
+        # Products are float64 so that the objective is smooth enough for a line search.
+        if kernel.dtype is np.float32:
+            return kernel.similarities(rows, columns) * (np.exp(shifts[rows, None]) + np.exp(shifts[columns]))
+        exponents = -delta * kernel.distances(rows, columns)
+        one_way, other_way = exponents + shifts[rows, None], exponents + shifts[columns]
+        both = np.exp(np.maximum(one_way, 2 * LEAST_EXPONENT)) + np.exp(
+            np.maximum(other_way, 2 * LEAST_EXPONENT)
+        )
+        return both
+
+    return Graph(points, Tiles(len(points), make, runner, tile=tile), sampled=False)
+
+
+def unnormalised_graph(points: Points, delta: float, runner: Runner) -> Graph:
+    """The paper's L = diag(K·1) - K, in which every row has weight 1."""
+    require_exact_size(points)
+    counted = Points(points.coordinates, points.of_row, np.ones(len(points.of_row)))
+    return Graph(counted, Tiles(len(points), Kernel(points.coordinates, delta).similarities, runner), False)
+
+
+def sampled_graph(
+    points: Points, delta: float, runner: Runner, rng: np.random.Generator, *, anchors: int, edges: int
+) -> Graph:
+    """Compare some anchors with every point. Keep a pair with chance min(1, P/τ), at weight max(P, τ)."""
+    from scipy.sparse import csr_array
+
+    kernel = Kernel(points.coordinates, delta)
+    chosen, chances = points.sample(anchors, rng)
+    floor = len(chosen) / edges
+    size = len(points)
+    mass = (points.mass * size).astype(kernel.dtype)
+    # Each anchor reads its own window of one list of random numbers.
+    randoms = rng.random(2 * size, dtype=np.float32) * np.float32(floor)
+    windows = np.lib.stride_tricks.sliding_window_view(randoms, size)
+    offsets = rng.integers(size, size=len(chosen))
+
+    def kept_edges(strip: slice) -> tuple[Ints, Ints, Floats]:
+        shares, _ = kernel.closeness(chosen[strip], kernel.distances(chosen[strip]))
+        shares *= mass
+        shares /= shares.sum(axis=1, keepdims=True)
+        kept = np.flatnonzero(shares > windows[offsets[strip]])
+        line, neighbour = np.divmod(kept, size)
+        weight = np.maximum(shares.ravel()[kept], floor) / (chances[strip][line] * points.mass[neighbour])
+        return chosen[strip][line], neighbour, weight
+
+    found = list(runner.map(kept_edges, kernel.strips(chosen), "Building the graph"))
+    starts, ends, weights = (np.concatenate(part) for part in zip(*found, strict=True))
+    outward = csr_array((weights, (starts.astype(np.int32), ends.astype(np.int32))), shape=(size, size))
+
+    def times(values: Floats) -> Floats:
+        if values.ndim == 1:
+            return outward @ values + outward.T @ values
+        return sum(runner.map(lambda matrix: matrix @ values, [outward, outward.T]))  # type: ignore[return-value]
+
+    return Graph(points, times, sampled=True)

@@ -1,0 +1,11 @@
+"""Sizes past which input is refused. docs/limits.md lists them."""
+
+ATTRIBUTES = 8
+GROUPS = 1_000
+CELLS = 10_000
+ENCODED_COLUMNS = 2_000
+ENCODED_VALUES = 500_000_000
+FITTED_FILE_BYTES = 256 * 2**20
+CSV_BYTES = 4 * 2**30
+EXACT_ROWS = 200_000
+LARGEST_NUMBER = 1e100

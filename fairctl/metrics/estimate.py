@@ -1,0 +1,26 @@
+"""One measured value, with what a reader needs in order to trust it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(kw_only=True)
+class Estimate:
+    value: float | None
+    """None if undefined, and then `note` says why."""
+    low: float | None = None
+    high: float | None = None
+    rows: int | None = None
+    chance: float | None = None
+    """For a distance, the level that equal groups of these sizes stay under 95% of the time."""
+    p_value: float | None = None
+    deviation: float | None = None
+    """In a comparison, the standard deviation over folds."""
+    worst: str | None = None
+    """For an attribute, the group that sets the value."""
+    versus: str | None = None
+    sampled: bool = False
+    note: str | None = None
+
+
+def undefined(reason: str, rows: int | None = None) -> Estimate:
+    return Estimate(value=None, note=reason, rows=rows)

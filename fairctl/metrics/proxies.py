@@ -1,0 +1,54 @@
+"""Proxies: how well the features give a sensitive attribute away."""
+
+import numpy as np
+
+from fairctl.arrays import Floats, Ints, sample_rows
+from fairctl.metrics.estimate import Estimate, undefined
+from fairctl.metrics.intervals import auc_bounds
+from fairctl.metrics.performance import auc_of
+
+MOST_ROWS = 20_000
+MOST_GROUPS = 8
+STRONGEST = 5
+
+
+def proxies(
+    matrix: Floats, spans: dict[str, slice], known: Ints, codes: Ints, seed: int
+) -> tuple[Estimate, dict[str, Estimate]]:
+    """The AUC of all features together, and of the strongest single ones, over the rows in `known`.
+
+    A linear discriminant for each of the largest groups against the rest is fitted on half of the rows and
+    scored on the other half. The groups' AUCs are averaged by their size.
+    """
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(known[sample_rows(len(known), MOST_ROWS, rng)])
+    fitting, scoring = rows[::2], rows[1::2]
+    count = int(codes.max()) + 1
+    sizes = np.minimum(*(np.bincount(codes[half], minlength=count) for half in (fitting, scoring)))
+    groups = [group for group in np.argsort(-sizes, kind="stable")[:MOST_GROUPS] if sizes[group] >= 2]
+    if len(groups) < 2 or not spans:
+        return undefined("fewer than two groups have enough rows"), {}
+    inputs = matrix[fitting] - matrix[fitting].mean(axis=0)
+    gram, moments = inputs.T @ inputs, inputs.T @ (codes[fitting, None] == groups)
+    held, members = matrix[scoring], codes[scoring, None] == groups
+
+    def strength(span: Ints) -> Estimate:
+        own = gram[np.ix_(span, span)]
+        coefficients = np.linalg.solve(own + np.diag(1e-3 * np.diag(own) + 1e-9), moments[span])
+        # Rounding keeps equal rows tied, whatever order the product sums them in.
+        scores = np.round(held[:, span] @ coefficients, 10)
+        areas = [auc_of(score, member) for score, member in zip(scores.T, members.T, strict=True)]
+        bounds = [
+            auc_bounds(area, size, len(held) - size)
+            for area, size in zip(areas, members.sum(axis=0).tolist(), strict=True)
+        ]
+        value, low, high = np.average(
+            np.column_stack([areas, bounds]), axis=0, weights=sizes[groups]
+        ).tolist()
+        return Estimate(value=value, low=low, high=high, rows=len(held), sampled=len(rows) < len(known))
+
+    columns = {name: np.arange(span.start, span.stop) for name, span in spans.items()}
+    each = sorted(
+        ((name, strength(span)) for name, span in columns.items()), key=lambda entry: -(entry[1].value or 0)
+    )
+    return strength(np.concatenate(list(columns.values()))), dict(each[:STRONGEST])

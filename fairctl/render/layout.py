@@ -1,0 +1,25 @@
+"""A page of tables and sentences, which the terminal, Markdown and HTML each draw in their own way."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Section:
+    title: str
+    header: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    """Sentences under the table."""
+
+    def without_empty_columns(self) -> "Section":
+        kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
+        return Section(
+            self.title,
+            [self.header[i] for i in kept],
+            [[row[i] for i in kept] for row in self.rows],
+            self.lines,
+        )
+
+    def text_columns(self) -> set[int]:
+        """The columns that read best flush left: the names, and any that hold more than a bare number."""
+        return {0, *(i for row in self.rows for i, cell in enumerate(row) if " " in cell)}

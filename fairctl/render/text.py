@@ -1,0 +1,57 @@
+"""Numbers for people to read, and users' text made harmless in each medium."""
+
+import math
+import re
+
+from fairctl.metrics.estimate import Estimate
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+UNDEFINED = "n/a"
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that no terminal or XML parser obeys them."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def markdown_safe(text: str) -> str:
+    plain = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _MARKDOWN.sub(r"\\\g<0>", plain).replace("@", "@&#8203;")
+
+
+def spreadsheet_safe(text: str) -> str:
+    text = printable(text)
+    return (
+        f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
+    )
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """Three decimals for rates, and four significant digits for amounts."""
+    if value is None:
+        return UNDEFINED
+    size = abs(value)
+    if size >= 1e12 or 0 < size < 0.5 * 10**-digits:
+        return f"{value:.2g}"
+    decimals = digits if size < 10 else max(0, digits - int(math.log10(size)))
+    return f"{value:,.{decimals}f}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    if low is None and high is None:
+        return ""
+    return f"[{'-inf' if low is None else number(low)}, {'inf' if high is None else number(high)}]"
+
+
+def with_interval(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return ""
+    return f"{number(estimate.value)} {interval(estimate.low, estimate.high)}".strip()
+
+
+def p_value(value: float | None) -> str:
+    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -1,0 +1,1 @@
+"""Group repair on arrays: barycenter maps and per-group thresholds."""

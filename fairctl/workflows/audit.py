@@ -1,0 +1,167 @@
+"""Auditing any model's scores, amounts or decisions, and checking them against limits."""
+
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from fairctl.arrays import Ints, pick, rows_by_code
+from fairctl.errors import listed, quoted, refuse_options, require
+from fairctl.metrics.disparity import Group, compare_groups, measure_group
+from fairctl.metrics.distances import Chance
+from fairctl.metrics.estimate import Estimate, undefined
+from fairctl.metrics.performance import Profile, Scored, profile
+from fairctl.results import Audit, Metric, placed
+from fairctl.runner import Runner
+from fairctl.tables.source import Data
+from fairctl.workflows.audit_options import AuditOptions, with_policy
+from fairctl.workflows.gate import Gate
+from fairctl.workflows.groupings import Grouping, groupings, references
+from fairctl.workflows.options import job
+from fairctl.workflows.subject import Subject, read_subject
+
+if TYPE_CHECKING:
+    from fairctl.workflows.individual_audit import IndividualAudit
+
+THREADED_ROWS = range(50_000, 20_000_000)
+"""Below this, threads cost more than they save. Above it, two groups at once would strain memory."""
+
+
+def audit(data: Data, **options: Unpack[AuditOptions]) -> Audit:
+    """Every metric that the input supports, with intervals, and a verdict for each limit."""
+    with job(options, AuditOptions) as runner:
+        settings = with_policy(options)
+        gate = Gate(settings)
+        if settings.get("model") is None:
+            refuse_options("needs --model", transport=settings.get("transport"))
+        subject = read_subject(data, settings)
+        return audited(subject, individual_part(subject, runner), gate, runner)
+
+
+def individual_part(subject: Subject, runner: Runner) -> "IndividualAudit | None":
+    if subject.model or subject.options.get("features"):
+        from fairctl.workflows.individual_audit import IndividualAudit
+
+        return IndividualAudit(subject, runner)
+    unused = ("baseline", "worst_pairs", "min_similarity", "tau", "delta", "exact", "ignore", "categorical")
+    refuse_options("needs --model or --features", **{name: subject.options.get(name) for name in unused})
+    return None
+
+
+def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, runner: Runner) -> Audit:
+    options, notes = subject.options, subject.notes
+    splits = groupings(subject.groups)
+    chosen = references(options.get("reference"), subject.groups)
+    left_out: dict[str, list[str]] = {}
+    metrics: list[Metric] = []
+    for name, scored in subject.scored.items():
+        overall, chance = profile(scored, scored.distribution), Chance(scored.distribution)
+        found, each_w1 = [], []
+        for split in splits:
+            groups, absent = _measure_groups(split, scored, options.get("min_share") or 0.0, runner)
+            reference = _reference(chosen.get(split.name), split, groups)
+            summary = compare_groups(groups, overall, chance, reference)
+            found += placed(summary, name, split.name)
+            for group in groups:
+                found += placed(group.profile.estimates, name, split.name, group.name)
+            for label, rows in absent.items():
+                found += placed(
+                    {"count": Estimate(value=rows, rows=rows, note="no rows with weight")},
+                    name,
+                    split.name,
+                    label,
+                )
+            if small := [group.name for group in groups if group.known and not group.compared]:
+                left_out[split.name] = small
+            each_w1 += [summary["w1"]] if len(split.parts) == 1 else []
+        metrics += (
+            placed(overall.estimates | ({"unfairness": _total(each_w1)} if each_w1 else {}), name) + found
+        )
+        _remark_on(name, scored, overall, subject)
+        # At 100 million rows the sorted scores take gigabytes.
+        del scored.distribution, chance
+
+    if individual:
+        metrics += individual.metrics()
+    elif not splits:
+        notes.warn("No --sensitive, --model or --features was given, so no fairness metric was computed.")
+    for attribute, names in left_out.items():
+        notes.note(
+            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
+        )
+    result = Audit(
+        rows=subject.table.rows,
+        input=subject.table.origin.name,
+        label=subject.label,
+        weight=options.get("weight"),
+        thresholds={name: scored.threshold for name, scored in subject.scored.items()},
+        favourable=options.get("favourable"),
+        intersections=[split.name for split in splits if split.parts[1:]],
+        left_out=left_out,
+        delta=individual.delta if individual else None,
+        seed=options.get("seed") or 0,
+        metrics=metrics,
+        notes=notes,
+    )
+    gate.judge(result)
+    if individual:
+        individual.write_worst_pairs()
+    return result
+
+
+def _measure_groups(
+    split: Grouping, scored: Scored, min_share: float, runner: Runner
+) -> tuple[list[Group], dict[str, int]]:
+    """The groups that have weight, and the row counts of those that have none."""
+
+    def measure(rows: Ints) -> tuple[int, Profile | None]:
+        weights = pick(scored.weights, rows)
+        return len(rows), measure_group(
+            scored.take(rows), scored
+        ) if weights is None or weights.any() else None
+
+    members = rows_by_code(split.codes, len(split.labels))
+    threaded = len(split.codes) in THREADED_ROWS and len(split.codes) > 5000 * len(members)
+    groups, absent = [], {}
+    for code, (rows, measured) in enumerate(
+        runner.map(measure, members) if threaded else map(measure, members)
+    ):
+        runner.report(f"Measuring {split.name}", code + 1, len(members))
+        if measured is None:
+            absent[split.labels[code]] = rows
+            continue
+        measured.estimates["count"] = Estimate(value=rows, rows=rows)
+        known = code != split.unknown
+        large = (measured.estimates["share"].value or 0.0) >= min_share
+        groups.append(Group(split.labels[code], measured, compared=known and large, known=known))
+    return groups, absent | dict.fromkeys(split.empty, 0)
+
+
+def _reference(name: str | None, split: Grouping, groups: list[Group]) -> Group | None:
+    found = next((group for group in groups if group.name == name and group.compared), None)
+    require(
+        found or name is None,
+        f"The reference group {quoted(name)} of {quoted(split.name)} has no rows, or is under --min-share.",
+    )
+    return found
+
+
+def _total(estimates: list[Estimate]) -> Estimate:
+    if any(estimate.value is None for estimate in estimates):
+        return undefined("an attribute's w1 is undefined")
+    value, low, high, chance = np.sum(
+        [(e.value, e.low, e.high, e.chance) for e in estimates], axis=0
+    ).tolist()
+    return Estimate(value=value, low=low, high=high, chance=chance)
+
+
+def _remark_on(name: str, scored: Scored, overall: Profile, subject: Subject) -> None:
+    decided = overall.rates.get("selection_rate")
+    if not overall.mean.deviation:
+        subject.notes.warn(
+            f"{quoted(name)} is constant. It treats everyone alike by telling no one apart: that is not a fair model."
+        )
+    elif decided and decided.value in (0, 1):
+        subject.notes.warn(
+            f"Every decision on {quoted(name)} is the same at threshold {scored.threshold:g}, so gaps and ratios "
+            "are undefined. Set --threshold."
+        )

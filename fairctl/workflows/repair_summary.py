@@ -1,0 +1,102 @@
+"""Figures before and after a repair, gathered while the rows stream by."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairctl.arrays import Floats, Ints, pick, sample_rows, tally
+from fairctl.errors import refuse_options
+from fairctl.metrics.estimate import Estimate
+from fairctl.metrics.performance import Scored, profile
+from fairctl.results import Metric, placed
+from fairctl.tables.labels import outcomes
+from fairctl.tables.numbers import weights
+from fairctl.tables.table import Table
+from fairctl.workflows.mitigate_options import MitigateOptions
+
+SUMMARY_ROWS = 250_000
+BEFORE, AFTER = "before", "after"
+
+
+class Sample:
+    """A bounded random sample of the rows, with their weights and labels."""
+
+    def __init__(self, table: Table, options: MitigateOptions) -> None:
+        self.wanted = options.get("summary") is not False
+        self._fitted_elsewhere = options.get("calibration") is not None
+        self.all_weights = weights(table, self._present(table, options.get("weight")))
+        self.rows = sample_rows(table.rows, SUMMARY_ROWS if self.wanted else 0, np.random.default_rng(0))
+        if self.all_weights is not None:
+            self.rows = self.rows[self.all_weights[self.rows] > 0]
+        self.wanted &= len(self.rows) > 0
+        self.partial = table.rows > SUMMARY_ROWS
+        self.weights = pick(self.all_weights, self.rows)
+        self.labels = None
+        if options.get("label") is None:
+            refuse_options("needs --label", positive=options.get("positive"))
+        if label := self._present(table, options.get("label")):
+            positive = options.get("positive")
+            found = outcomes(
+                table, label, None if positive is None else str(positive), amounts=None, probabilities=False
+            )
+            self.labels = found[self.rows]
+        self._kept: dict[int, list[np.ndarray]] = {}
+
+    def _present(self, table: Table, column: str | None) -> str | None:
+        """New rows need not have the columns that only the calibration rows were fitted with."""
+        return None if column is None or (self._fitted_elsewhere and not table.has(column)) else column
+
+    def within(self, batch: Table) -> Ints:
+        start, stop = np.searchsorted(self.rows, [batch.first_row, batch.first_row + batch.rows])
+        return self.rows[start:stop] - batch.first_row
+
+    def keep(self, batch: Table, columns: list[np.ndarray]) -> None:
+        self._kept[batch.first_row] = columns
+
+    def columns(self) -> list[np.ndarray]:
+        return [
+            np.concatenate(part)
+            for part in zip(*(self._kept[start] for start in sorted(self._kept)), strict=True)
+        ]
+
+    def metric(
+        self,
+        stage: str,
+        name: str,
+        value: float | None,
+        attribute: str | None = None,
+        group: str | None = None,
+    ) -> list[Metric]:
+        return placed(
+            {name: Estimate(value=value, rows=len(self.rows), sampled=self.partial)}, stage, attribute, group
+        )
+
+    def performance(self, stage: str, scores: Floats) -> list[Metric]:
+        """What the repair costs: AUC for classes, and squared error for amounts."""
+        if self.labels is None:
+            return []
+        scored = Scored(scores, self.weights, self.labels)
+        name = "mse" if scored.classes is None else "auc"
+        return self.metric(stage, name, profile(scored, scored.distribution).estimates[name].value)
+
+    def by_group(
+        self,
+        stage: str,
+        name: str,
+        values: Floats,
+        attribute: str,
+        labels: Sequence[str],
+        codes: Ints,
+        among: Floats | None = None,
+    ) -> list[Metric]:
+        """The weighted mean of `values` in each group, over the rows marked by `among`."""
+        mass = (np.ones(len(values)) if self.weights is None else self.weights) * (
+            1 if among is None else among
+        )
+        totals, sums = tally(codes, len(labels), mass), tally(codes, len(labels), mass * values)
+        return [
+            metric
+            for label, total, own in zip(labels, totals.tolist(), sums.tolist(), strict=True)
+            if total
+            for metric in self.metric(stage, name, own / total, attribute, label)
+        ]

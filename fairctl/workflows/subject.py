@@ -1,0 +1,179 @@
+"""What is audited: a table's scores, labels and groups, read once for `audit` and `report`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairctl.arrays import Floats
+from fairctl.errors import counted, quoted, refuse_options, require
+from fairctl.metrics.performance import Scored
+from fairctl.notes import Notes
+from fairctl.tables.categories import BLANK, Categories
+from fairctl.tables.groups import Attribute, as_list, parse_attributes
+from fairctl.tables.labels import classes, outcomes
+from fairctl.tables.numbers import checked, read_numbers, stray_error, weights
+from fairctl.tables.source import Data, open_table
+from fairctl.tables.table import Table
+from fairctl.workflows.audit_options import AuditOptions
+from fairctl.workflows.options import given
+
+if TYPE_CHECKING:
+    from fairctl.fitted.model import Model
+    from fairctl.fitted.transport import Transport
+
+USUAL_SCORES = ("score", "fair_score", "fair_decision")
+
+
+@dataclass
+class Subject:
+    table: Table
+    options: AuditOptions
+    model: "Model | None"
+    transport: "Transport | None"
+    label: str | None
+    attributes: list[Attribute]
+    groups: dict[str, Categories]
+    scored: dict[str, Scored]
+    notes: Notes
+
+    @property
+    def last(self) -> Scored:
+        return list(self.scored.values())[-1]
+
+
+def read_subject(data: Data, options: AuditOptions) -> Subject:
+    notes = Notes()
+    model, transport = _fitted(options)
+    attributes, label = parse_attributes(options.get("sensitive")), options.get("label")
+    hints = [*(as_list(options.get("score")) or USUAL_SCORES), label, *(a.column for a in attributes)]
+    table = open_table(data, [*hints, *(model.encoding.columns if model else [])], notes)
+    expected = options.get("expect_rows") or 0
+    require(
+        table.rows >= expected,
+        f"{table.origin.name} has {counted(table.rows, 'row')}, and --expect-rows asks for at least {expected:,}.",
+    )
+    positive = options.get("positive")
+    if model:
+        if options.get("sensitive") is None:
+            attributes = [a for a in model.sensitive if _has(table, a.column, notes)]
+        label = label or (model.label if _has(table, model.label, notes) else None)
+        if label and table.has(model.label) and table.resolve(label) == table.resolve(model.label):
+            positive = given(positive, model.positive)
+    if label is None:
+        refuse_options(
+            "needs --label", positive=positive, task=options.get("task"), exposure=options.get("exposure")
+        )
+
+    scores = _read_scores(table, options, model)
+    row_weights = weights(table, options.get("weight"))
+    exposure = weights(table, options.get("exposure"), noun="exposure")
+    labels = None
+    if label:
+        task = options.get("task") or ("regression" if exposure is not None and positive is None else None)
+        labels = outcomes(
+            table,
+            label,
+            None if positive is None else str(positive),
+            amounts=None if task is None else task == "regression",
+            probabilities=all(map(_are_probabilities, scores.values())),
+        )
+    scored = {
+        name: Scored(
+            values,
+            row_weights,
+            labels,
+            exposure,
+            _threshold(name, values, options, notes),
+            options.get("favourable") == "low",
+        )
+        for name, values in scores.items()
+    }
+    groups = {table.resolve(attribute.column).strip(): attribute.read(table) for attribute in attributes}
+    for name, found in groups.items():
+        if BLANK in found.names:
+            notes.warn(
+                f"{quoted(name)} is blank in {counted(int(found.counts[-1]), 'row')}, shown as unknown and left out of gaps and ratios."
+            )
+    return Subject(
+        table,
+        options,
+        model,
+        transport,
+        label and table.resolve(label).strip(),
+        attributes,
+        groups,
+        scored,
+        notes,
+    )
+
+
+def _fitted(options: AuditOptions) -> "tuple[Model | None, Transport | None]":
+    model, transport = options.get("model"), options.get("transport")
+    if model is None and transport is None:
+        return None, None
+    from fairctl.fitted.model import Model
+    from fairctl.fitted.transport import Transport
+
+    return None if model is None else Model.given(model), None if transport is None else Transport.given(
+        transport
+    )
+
+
+def _has(table: Table, column: str, notes: Notes) -> bool:
+    if not table.has(column):
+        notes.warn(
+            f"The model's column {quoted(column)} is not in the table, so metrics that need it are left out."
+        )
+    return table.has(column)
+
+
+def _read_scores(table: Table, options: AuditOptions, model: "Model | None") -> dict[str, Floats]:
+    names = as_list(options.get("score"))
+    if not names:
+        names = [name for name in USUAL_SCORES if table.has(name)]
+        if "fair_score" in names and "fair_decision" in names:
+            names.remove("fair_decision")
+    if not names and model:
+        return {"score": model.scores(model.encoding.read(table))}
+    require(
+        names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score."
+    )
+    return {table.resolve(name).strip(): read_score(table, name, options.get("selected")) for name in names}
+
+
+def read_score(table: Table, name: str, selected: object) -> Floats:
+    """Numbers, or decisions in words."""
+    column = table.column(name)
+    reading = read_numbers(table, name, column)
+    known = (
+        reading.values[~np.isnan(reading.values)]
+        if reading.strays is not None or selected is not None
+        else None
+    )
+    if known is not None and len(np.unique(known)) <= (2 if selected is not None else 0):
+        return (
+            classes(table, name, None if selected is None else str(selected), option="--selected").is_positive
+            * 1.0
+        )
+    if reading.strays is not None:
+        raise stray_error(table, name, column, reading.strays)
+    return checked(table, name, reading.values, allow_missing=False)
+
+
+def _are_probabilities(scores: Floats) -> bool:
+    return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
+def _threshold(name: str, scores: Floats, options: AuditOptions, notes: Notes) -> float | None:
+    threshold = options.get("threshold")
+    if not _are_probabilities(scores):
+        if threshold is None:
+            notes.note(
+                f"{quoted(name)} is not a probability, so there are no decision metrics without --threshold."
+            )
+        return threshold
+    # A threshold meant for amounts must not be applied to the 0/1 decisions beside them.
+    if threshold is None or (not 0 < threshold <= 1 and ((scores == 0) | (scores == 1)).all()):
+        return 0.5
+    return float(threshold)

@@ -1,0 +1,248 @@
+"""From labelled rows to a Model. `train` does this once, and `compare` once per fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from fairctl.arrays import Bools, Floats, sigmoid
+from fairctl.errors import quoted, require
+from fairctl.fitted.model import Figures, Memory, Model, Run
+from fairctl.individual import paper
+from fairctl.individual.fitting import Logistic, Neighbourhood, neighbourhood
+from fairctl.individual.objective import logits
+from fairctl.individual.shift import covariate_shift
+from fairctl.individual.solver import Solution
+from fairctl.metrics.performance import auc_of, log_losses
+from fairctl.notes import Notes
+from fairctl.runner import Runner
+from fairctl.tables.encoding import Encoding
+from fairctl.tables.groups import Attribute, parse_attributes
+from fairctl.tables.labels import classes
+from fairctl.tables.source import Data, open_table
+from fairctl.tables.table import Table
+from fairctl.workflows.options import FeatureOptions, Names, RunOptions, given
+from fairctl.workflows.people import People, chosen_features, feature_hints, weights_or_ones
+
+LITTLE_OVERLAP = 0.2
+
+
+class TrainingOptions(FeatureOptions, RunOptions, total=False):
+    positive: str | None
+    sensitive: Names
+    use_sensitive: bool | None
+    weight: str | None
+    id: str | None
+    strength: float | None
+    paper: bool | None
+    target: Data | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    label: str
+    positive: str
+    sensitive: list[Attribute]
+    strength: float
+    delta: float | None
+    exact: bool
+    paper: bool
+    seed: int
+    method: Literal["ifrt", "ifda"] = "ifrt"
+
+    def not_in_distance(self, encoding: Encoding) -> list[str]:
+        return [] if self.paper else [a.column for a in self.sensitive if a.column in encoding.columns]
+
+
+def read_training(
+    data: Data, label: str, options: TrainingOptions, notes: Notes, fold_column: str | None = None
+) -> tuple[Table, People, Recipe]:
+    sensitive = parse_attributes(options.get("sensitive"))
+    roles = [label, options.get("weight"), options.get("id"), fold_column]
+    table = open_table(data, [*roles, *(a.column for a in sensitive), *feature_hints(options)], notes)
+    positive = options.get("positive")
+    outcome = classes(table, label, None if positive is None else str(positive))
+    weights = weights_or_ones(table, options.get("weight"))
+    if not 0 < outcome.is_positive[weights > 0].mean() < 1:
+        raise table.error(label, None, "the label has one class only. Training needs both.")
+    as_printed = bool(options.get("paper"))
+    use_sensitive = as_printed or bool(options.get("use_sensitive"))
+    require(sensitive or not options.get("use_sensitive"), "--use-sensitive needs --sensitive.")
+    columns = chosen_features(table, options, roles, sensitive, notes, use_sensitive=use_sensitive)
+    recipe = Recipe(
+        label=table.resolve(label).strip(),
+        positive=outcome.positive,
+        sensitive=[Attribute(table.resolve(a.column).strip(), a.cuts) for a in sensitive],
+        strength=float(given(options.get("strength"), paper.ALPHA if as_printed else 1.0)),
+        delta=options.get("delta"),
+        exact=bool(options.get("exact")),
+        paper=as_printed,
+        seed=options.get("seed") or 0,
+    )
+    return table, People(columns, weights, outcome.is_positive), recipe
+
+
+class Problem:
+    """Source rows as arrays, with their graph. Target rows, if any, reweight them and may join the graph."""
+
+    def __init__(
+        self,
+        source: People,
+        encoding: Encoding,
+        recipe: Recipe,
+        runner: Runner,
+        notes: Notes,
+        target: People | None = None,
+        *,
+        reweight: bool = True,
+    ) -> None:
+        require(
+            0 < source.labels.mean() < 1,
+            f"Too few rows: a fold has one class of {quoted(recipe.label)} only.",
+        )
+        self.encoding, self.recipe, self.runner, self.notes = encoding, recipe, runner, notes
+        self.classes, self.weights = source.labels, source.weights
+        self.matrix = encoding.matrix(source.columns, runner)
+        self.effective_rows: float | None = None
+        linked, linked_weights = self.matrix, source.weights
+        if target:
+            both = np.vstack([self.matrix, encoding.matrix(target.columns, runner)])
+            weights = np.concatenate(
+                [source.weights, target.weights * source.weights.mean() / target.weights.mean()]
+            )
+            self.matrix = both[: len(source)]
+            if reweight:
+                self._reweight(both, weights)
+            linked, linked_weights = (
+                (both, weights) if recipe.method == "ifda" else (self.matrix, source.weights)
+            )
+        self.neighbours = link(linked, linked_weights, encoding, recipe, runner)
+
+    def logistic(self) -> Logistic:
+        return Logistic(self.matrix, self.classes.astype(float), self.weights, self.runner)
+
+    def model(self) -> Model:
+        recipe = self.recipe
+        if recipe.paper:
+            given_rows = (self.matrix, self.classes.astype(float), self.weights, self.neighbours)
+            plain = paper.train(*given_rows, 0.0, self.runner)
+            solution = paper.train(*given_rows, recipe.strength, self.runner) if recipe.strength else plain
+            baseline, coefficients, curvature = plain.theta, solution.theta, np.zeros((len(plain.theta),) * 2)
+            history = self._epochs(solution, plain)
+        else:
+            logistic = self.logistic()
+            fit = logistic.penalised(self.neighbours, recipe.strength)
+            solution, baseline, coefficients = fit.solution, logistic.plain.coefficients, fit.coefficients
+            curvature = fit.objective.curvature(solution.theta)
+            history = [{"loss": loss} for loss in solution.losses]
+            warn_unless_converged(solution, self.notes)
+        before, after = self._figures(baseline), self._figures(coefficients)
+        if (before["auc"] or 0) > 0.9999:
+            self.notes.warn(
+                "The features predict the label almost perfectly. If one of them leaks it, use --ignore."
+            )
+        return Model(
+            label=recipe.label,
+            positive=recipe.positive,
+            sensitive=recipe.sensitive,
+            method=recipe.method,
+            paper=recipe.paper,
+            delta=self.neighbours.delta,
+            encoding=self.encoding,
+            not_in_distance=recipe.not_in_distance(self.encoding),
+            coefficients=coefficients,
+            baseline=baseline,
+            trained=Memory(coefficients, solution.theta, curvature[np.triu_indices(len(curvature))]),
+            training=Run(
+                rows=len(self.matrix),
+                strength=recipe.strength,
+                sampled=self.neighbours.graph.sampled,
+                converged=solution.converged,
+                before=before,
+                after=after,
+                history=history,
+                seed=recipe.seed,
+            ),
+            effective_rows=self.effective_rows,
+            notes=self.notes,
+        )
+
+    def _reweight(self, both: Floats, weights: Floats) -> None:
+        shift = covariate_shift(both, weights, len(self.matrix), self.runner)
+        self.weights = self.weights * shift.weights
+        self.effective_rows = float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+        if shift.overlap < LITTLE_OVERLAP or self.effective_rows < 0.05 * len(self.matrix):
+            self.notes.warn(
+                f"Source and target barely overlap (about {shift.overlap:.0%}; effective sample size "
+                f"{self.effective_rows:,.0f} of {len(self.matrix):,}). Weights cannot make up for missing kinds of rows."
+            )
+
+    def _figures(self, theta: Floats) -> Figures:
+        scores = sigmoid(logits(self.matrix, theta))
+        return performance(scores, self.classes, self.weights) | {
+            "roughness": self.neighbours.roughness(theta)
+        }
+
+    def _epochs(self, solution: Solution, plain: Solution) -> list[Figures]:
+        """The paper's per-epoch curves, on the training rows."""
+        positives, negatives = (
+            self.weights * side / (self.weights @ side) for side in (self.classes, ~self.classes)
+        )
+
+        def curves(path: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
+            thetas = np.array(path)
+            selected = (thetas[:, 1:] @ self.matrix.T >= -thetas[:, :1]).astype(float)
+            tpr, fpr = selected @ positives, selected @ negatives
+            return 1 - tpr, fpr, tpr * fpr + (1 - tpr) * (1 - fpr)
+
+        fnr, fpr, gain = curves(solution.path)
+        plain_gain = curves(plain.path)[2][np.minimum(np.arange(len(gain)), len(plain.path) - 1)]
+        lines = np.column_stack([solution.losses, fnr, fpr, gain, gain - plain_gain]).tolist()
+        return [
+            dict(zip(("loss", "fnr", "fpr", "fairness_gain", "nfg"), line, strict=True)) for line in lines
+        ]
+
+
+def link(
+    matrix: Floats, weights: Floats, encoding: Encoding, recipe: Recipe, runner: Runner
+) -> Neighbourhood:
+    if recipe.paper:
+        return paper.neighbourhood(matrix, recipe.delta, runner)
+    width = encoding.without(recipe.not_in_distance(encoding)).width
+    require(width, "No feature is left beside the sensitive columns, so nothing says who is similar.")
+    return neighbourhood(
+        matrix,
+        weights,
+        runner,
+        distance_width=width,
+        delta=recipe.delta,
+        exact=recipe.exact,
+        seed=recipe.seed,
+    )
+
+
+def recipe_of(model: Model, **changes: object) -> Recipe:
+    recipe = Recipe(model.label, model.positive, model.sensitive, 1.0, model.delta, False, model.paper, 0)
+    return replace(recipe, **changes)  # type: ignore[arg-type]
+
+
+def performance(scores: Floats, classes: Bools, weights: Floats) -> Figures:
+    return {
+        "auc": auc_of(scores, classes, weights if np.ptp(weights) else None),
+        "log_loss": float(np.average(log_losses(scores, classes), weights=weights)),
+        "recall": float(np.average(scores[classes] >= 0.5, weights=weights[classes])),
+    }
+
+
+def warn_unless_converged(solution: Solution, notes: Notes) -> None:
+    if not solution.converged:
+        notes.warn(f"The fit did not converge in {len(solution.losses) - 1} steps. Try a lower --strength.")
+
+
+def stratified_folds(classes: Bools, count: int, seed: int) -> np.ndarray:
+    """Each row's fold. Each class is dealt out evenly."""
+    smaller = int(min(classes.sum(), (~classes).sum()))
+    require(smaller >= count, f"The rarer class has {smaller} rows, too few for {count} folds.")
+    order = np.lexsort([np.random.default_rng(seed).random(len(classes)), classes])
+    return np.argsort(order) % count
