@@ -35,7 +35,8 @@ class Cells:
         present = np.flatnonzero(tally(combined, possible))
         require(
             len(present) <= limits.CELLS,
-            f"The sensitive attributes combine into {len(present):,} cells, and the limit is {limits.CELLS:,}. "
+            f"The sensitive attributes combine into {len(present):,} cells, "
+            f"and the limit is {limits.CELLS:,}. "
             "Use fewer attributes, or cut numbers into bands, as in age:25:60.",
         )
         keys = [(*self.keys[code // count], code % count) for code in present.tolist()]

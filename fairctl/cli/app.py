@@ -61,7 +61,7 @@ def main() -> None:
     # fairctl runs its own threads, and BLAS would only spin more of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pyarrow imports pandas wherever it is installed, which can double the time of a small job.
-    sys.meta_path.insert(0, _WithoutPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas())
     app(prog_name="fairctl")
 
 

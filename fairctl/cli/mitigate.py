@@ -17,7 +17,8 @@ def mitigate(
         str | None,
         o.option(
             METHOD,
-            "transport (default) gives groups the same score distribution; thresholds gives them the same rates; smooth gives similar rows similar scores.",
+            "transport (default) gives groups the same score distribution; "
+            "thresholds gives them the same rates; smooth gives similar rows similar scores.",
             metavar="NAME",
         ),
     ] = None,
@@ -88,7 +89,7 @@ def mitigate(
         o.option(THRESHOLDS, "The largest gap allowed between groups' rates. Default: 0.01.", metavar="X"),
     ] = None,
     strength: Annotated[
-        float | None, o.option("With --method smooth", "How hard to smooth. Default: 0.3.", metavar="X")
+        float | None, o.option("With --method smooth", "How hard to smooth. Default: 0.5.", metavar="X")
     ] = None,
     features: o.Features = None,
     ignore: o.Ignore = None,
@@ -112,7 +113,8 @@ def mitigate(
     from fairctl.render.summaries import repair_sections
     from fairctl.workflows.mitigate import mitigate
 
-    given = session.options() | {"epsilon": o.epsilon_from(epsilon), "summary": not session.console.quiet}
+    given = session.options()
+    given.update(epsilon=o.epsilon_from(epsilon), summary=not session.console.quiet)
     rows = mitigate(session.source(table), **given)
     session.console.notes(rows.notes)
     session.console.summary(repair_sections(rows.summary, in_sample=rows.in_sample))

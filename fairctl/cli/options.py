@@ -134,7 +134,9 @@ _LISTS = ("sensitive", "features", "ignore", "categorical", "reference")
 
 def for_workflow(given: dict[str, Any]) -> dict[str, Any]:
     """A command's arguments as its workflow takes them."""
-    values = {name: split(value) if name in _LISTS and value else value for name, value in given.items()}
+    values: dict[str, Any] = {
+        name: split(value) if name in _LISTS and value else value for name, value in given.items()
+    }
     if values.get("delta") is not None:
         values["delta"] = None if values["delta"] == "auto" else number("--delta", values["delta"])
     return values

@@ -1,4 +1,3 @@
-import shlex
 import sys
 from typing import Annotated
 
@@ -47,7 +46,7 @@ def report(
         "The report is a web page. Name a file for it, as in -o report.html.",
     )
     given = audit_options(session, "output", "figures", "figure_format")
-    given |= {"epsilon": o.epsilon_from(epsilon), "command": shlex.join(["fairctl", *sys.argv[1:]])}
+    given["epsilon"] = o.epsilon_from(epsilon)
     page = report(session.source(table), **given)
     session.console.notes(page.notes)
     if figures is not None:

@@ -68,9 +68,7 @@ class Session:
         """Refuse, before any work, an output that cannot be written or that would destroy an input."""
         from fairctl.files import is_stream
 
-        paths = {
-            name: path for name in (*_INPUTS, *_OUTPUTS) if isinstance(path := self._arguments.get(name), str)
-        }
+        paths = {k: v for k, v in self._arguments.items() if k in (*_INPUTS, *_OUTPUTS) and v is not None}
         for name, path in paths.items():
             require(path, f"The {name.replace('_', ' ')} path is empty. Is a shell variable unset?")
         for name in _OUTPUTS:
@@ -84,7 +82,8 @@ class Session:
                 harmless = other == name or (name, other) in (("output", may_replace), ("save", "transport"))
                 require(
                     harmless or os.path.realpath(other_path) != os.path.realpath(path),
-                    f"Writing {path} would destroy the {other.replace('_', ' ')} file of the same name. Choose another name.",
+                    f"Writing {path} would destroy the {other.replace('_', ' ')} file of the same name. "
+                    "Choose another name.",
                 )
 
 
@@ -144,6 +143,7 @@ def _reported(error: BaseException, console: Console, *, debug: bool) -> int:
     else:
         console.say(
             "error",
-            f"Unexpected {type(error).__name__}: {str(error)[:300]}. Run again with --debug for the traceback.",
+            f"Unexpected {type(error).__name__}: {str(error)[:300]}. "
+            "Run again with --debug for the traceback.",
         )
     return UNEXPECTED

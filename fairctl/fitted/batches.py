@@ -19,7 +19,8 @@ def require_free_names(table: Table, names: list[str]) -> None:
         require(name.strip(), "--as needs a name for the new column.")
         require(
             not table.has(name),
-            f"{table.origin.name} already has a column {quoted(name)}. Give the new one another name with --as.",
+            f"{table.origin.name} already has a column {quoted(name)}. "
+            "Give the new one another name with --as.",
         )
 
 

@@ -34,7 +34,8 @@ class Document:
         content = self.to_json().encode()
         require(
             len(content) <= limits.FITTED_FILE_BYTES,
-            f"The file would be over the limit of {limits.FITTED_FILE_BYTES >> 20} MB. Fit on fewer cells or columns.",
+            f"The file would be over the limit of {limits.FITTED_FILE_BYTES >> 20} MB. "
+            "Fit on fewer cells or columns.",
         )
         return content
 
@@ -51,12 +52,14 @@ class Document:
 
 
 def load_one_of(path: PathLike, *kinds: type[Document]) -> Any:
+    return parse_one_of(read_whole(path, limits.FITTED_FILE_BYTES), os.fspath(path), *kinds)
+
+
+def parse_one_of(raw: bytes, name: str, *kinds: type[Document]) -> Any:
     from pydantic import TypeAdapter, ValidationError
     from pydantic_core import from_json, to_json
 
-    name = os.fspath(path)
     wanted = " or ".join(kind.FORMAT for kind in kinds)
-    raw = read_whole(path, limits.FITTED_FILE_BYTES)
     try:
         # A shell on Windows saves redirected output as UTF-16, or with a byte-order mark.
         content = from_json(raw.decode(json.detect_encoding(raw)), allow_inf_nan=False)
@@ -71,7 +74,8 @@ def load_one_of(path: PathLike, *kinds: type[Document]) -> Any:
     require(type(version) is int and version >= 1, f"{name} is damaged: its version is {quoted(version)}.")
     require(
         version <= kind.VERSION,
-        f"{name} has format version {version}, newer than the {kind.VERSION} that this fairctl reads. Upgrade fairctl.",
+        f"{name} has format version {version}, newer than the {kind.VERSION} that this fairctl reads. "
+        "Upgrade fairctl.",
     )
     try:
         return TypeAdapter(kind).validate_json(to_json(content))

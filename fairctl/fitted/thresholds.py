@@ -67,7 +67,8 @@ class Thresholds(Document):
             if key not in rules:
                 raise InputError(
                     f"{table.origin.name}, row {table.first_row + rows[0] + 1}: no calibration row had "
-                    f"{cell_name(self.attributes, key)}, so it has no threshold. Fit again on rows that include it."
+                    f"{cell_name(self.attributes, key)}, so it has no threshold. "
+                    "Fit again on rows that include it."
                 )
             decisions[rows] = rules[key].decide(scores[rows], pick(draws(0) if draws else None, rows))
         return decisions

@@ -52,7 +52,7 @@ class CrossEntropy:
             return float(shares @ losses), _pulled_back(matrix, shares * (sigmoid(odds) - labels))
 
         values, gradients = zip(*self._runner.map(part, self._pieces), strict=True)
-        return sum(values), sum(gradients)
+        return sum(values), np.sum(gradients, axis=0)
 
     def curvature(self, theta: Floats) -> Floats:
         def part(piece: tuple[Floats, Floats, Floats]) -> Floats:
@@ -107,7 +107,7 @@ class Sum:
 
     def evaluate(self, theta: Floats) -> tuple[float, Floats]:
         values, gradients = zip(*(term.evaluate(theta) for term in self._terms), strict=True)
-        return sum(values), sum(gradients)
+        return sum(values), np.sum(gradients, axis=0)
 
     def curvature(self, theta: Floats) -> Floats:
         return np.asarray(sum(term.curvature(theta) for term in self._terms))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints, blocks, scramble
+from fairctl.arrays import Floats, Ints, blocks, scramble, tally
 from fairctl.errors import require
 
 
@@ -44,7 +44,7 @@ class Points:
         """Per-row values, as a vector or as columns, added up per point."""
         if len(self) == len(self.of_row):
             return values
-        return np.bincount(self.of_row, values, len(self)) if values.ndim == 1 else self._membership @ values
+        return tally(self.of_row, len(self), values) if values.ndim == 1 else self._membership @ values
 
     @cached_property
     def _membership(self) -> Any:

@@ -107,8 +107,7 @@ def _range(items: Sequence[Rate | Mean], groups: Sequence[Group], comparisons: i
     top, bottom = items[highest], items[lowest]
     value = top.value - bottom.value
     if isinstance(top, Rate) and isinstance(bottom, Rate):
-        # One division of whole numbers, so that a gap of exactly 0.1 meets a limit of 0.1.
-        value = (top.hits * bottom.total - bottom.hits * top.total) / (top.total * bottom.total)
+        value = top.less(bottom)
     return Estimate(
         value=value,
         low=max(0.0, float(low.max())),
@@ -164,8 +163,7 @@ def _ratios(
     lows, highs = np.where(itself, 1, lows).min(axis=1), np.where(itself, 1, highs).min(axis=1)
     for group, low, high in zip(known, lows.tolist(), highs.tolist(), strict=True):
         mine = group.profile.rates[rate]
-        # One division of whole numbers, so that 2/3 against 5/6 is exactly 0.8.
-        value = (mine.hits * top.total) / (top.hits * mine.total)
+        value = mine.over(top)
         group.profile.estimates[name] = Estimate(
             value=value,
             low=min(low, value),

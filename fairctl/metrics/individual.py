@@ -69,7 +69,7 @@ class PairMetrics:
         self._ranges = [self._extreme_rows(one.scores) for one in judged]
         moments = [m for f, d in zip(self._centred, self._decided, strict=True) for m in (f, f * f, d)]
         self._moments = self._per_point([weights, *(weights * moment for moment in moments)])
-        self._confusion = np.zeros((len(points), 0))
+        self._confusion: Floats = np.zeros((len(points), 0))
         self._has_baseline = baseline is not None
         if classes is not None:
             outcomes = [2 * classes + d for d in [*self._decided, *([] if baseline is None else [baseline])]]
@@ -148,9 +148,12 @@ class PairMetrics:
 
         def gained(position: int) -> Floats:
             mine, theirs = own.T[4 * position :], near.T[4 * position :]
-            return sum(mine[a] * theirs[b] for a, b in ((TP, FP), (FP, TP), (TN, FN), (FN, TN)))
+            return (
+                mine[TP] * theirs[FP] + mine[FP] * theirs[TP] + mine[TN] * theirs[FN] + mine[FN] * theirs[TN]
+            )
 
-        unlike = sum(own.T[a] * near.T[b] for a in range(4) for b in range(4) if (a >= FN) != (b >= FN))
+        unlike = (own.T[TN] + own.T[FP]) * (near.T[FN] + near.T[TP])
+        unlike += (own.T[FN] + own.T[TP]) * (near.T[TN] + near.T[FP])
         every = own[:, :4].sum(axis=1) * near[:, :4].sum(axis=1) - squares
         counts = {GAIN_METRICS: gained(column)}
         if self._has_baseline:

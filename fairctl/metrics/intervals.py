@@ -31,6 +31,14 @@ class Rate:
     def value(self) -> float:
         return min(1.0, self.hits / self.total)
 
+    def over(self, other: "Rate") -> float:
+        """One division of whole numbers, so that 2/3 over 5/6 is exactly 0.8."""
+        return (self.hits * other.total) / (other.hits * self.total)
+
+    def less(self, other: "Rate") -> float:
+        """Likewise, so that a gap of exactly 0.1 meets a limit of 0.1."""
+        return (self.hits * other.total - other.hits * self.total) / (self.total * other.total)
+
     def bounds(self, z: float) -> tuple[float, float]:
         """Wilson's interval with continuity correction, which holds its level even for groups of 20."""
 

@@ -101,5 +101,5 @@ def _nearest_rows(kernel: Kernel, own: Ints, distances: Floats, columns: Floats)
     inside, tied = squares < edge * (1 - 1e-9), np.abs(squares - edge) <= edge * 1e-9
     places = (wanted - np.bincount(line, counts * inside)) / np.bincount(line, counts * tied)
     shares = (inside + tied * places[line]) / wanted
-    sums = np.column_stack([np.bincount(line, shares * column[other]) for column in columns.T])
+    sums: np.ndarray = np.column_stack([np.bincount(line, shares * column[other]) for column in columns.T])
     return sums, shares[: len(own)]

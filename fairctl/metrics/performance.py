@@ -39,6 +39,14 @@ class Scored:
     def distribution(self) -> Distribution:
         return Distribution.of(self.scores, self.weights)
 
+    def positives(self) -> Distribution | None:
+        """The scores of the rows with a positive label, if any has weight."""
+        weights = pick(self.weights, self.classes)
+        scores = self.scores[self.classes]
+        return (
+            Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
+        )
+
     def take(self, rows: Ints) -> "Scored":
         arrays = {
             name: pick(getattr(self, name), rows) for name in ("scores", "weights", "labels", "exposure")
@@ -99,6 +107,16 @@ def profile(rows: Scored, whole: Distribution) -> Profile:
     return result
 
 
+def cost(rows: Scored) -> tuple[str, float | None]:
+    """The one figure by which a repair is priced: AUC for classes, and squared error for amounts."""
+    if rows.classes is None:
+        return "mse", profile(rows, rows.distribution).estimates["mse"].value
+    positives = rows.positives()
+    return "auc", auc(
+        rows.distribution, positives
+    ) if positives and positives.rows < rows.distribution.rows else None
+
+
 def auc(everyone: Distribution, positives: Distribution) -> float:
     """From the positives' mean rank among all rows, with ties counted half."""
     mean_rank = sum(
@@ -111,6 +129,21 @@ def auc(everyone: Distribution, positives: Distribution) -> float:
 
 def auc_of(scores: Floats, classes: Bools, weights: Floats | None = None) -> float:
     return auc(Distribution.of(scores, weights), Distribution.of(scores[classes], pick(weights, classes)))
+
+
+def calibration(
+    everyone: Distribution, positives: Distribution | None, whole: Distribution
+) -> tuple[Floats, Floats, Floats]:
+    """Within each decile of all scores: these rows' share, their mean score, and their outcome rate."""
+    edges = np.append(-np.inf, whole.quantile(np.linspace(0.1, 1, 10)))
+    ranks = everyone.share_at_most(edges)
+    shares = np.diff(ranks)
+    hits = (
+        np.diff(positives.share_at_most(edges)) * positives.weight / everyone.weight
+        if positives
+        else np.zeros(10)
+    )
+    return shares, everyone.mean_between(ranks[:-1], ranks[1:]), hits / np.maximum(shares, 1e-300)
 
 
 def log_losses(scores: Floats, classes: Bools) -> Floats:
@@ -133,11 +166,7 @@ def _add_error_rates(result: Profile, counts: Counts) -> None:
 def _add_ranking(result: Profile, rows: Scored, counts: Counts, deciles_of: Distribution | None) -> None:
     positives, negatives = counts.rate((), (FN, TP)), counts.rate((), (TN, FP))
     everyone = rows.distribution
-    hits = (
-        Distribution.of(rows.scores[rows.classes], pick(rows.weights, rows.classes))
-        if positives.total
-        else None
-    )
+    hits = rows.positives()
     if hits and negatives.total:
         area = auc(everyone, hits)
         low, high = auc_bounds(area, positives.size, negatives.size)
@@ -145,12 +174,8 @@ def _add_ranking(result: Profile, rows: Scored, counts: Counts, deciles_of: Dist
     else:
         result.estimates["auc"] = undefined(NO_NEGATIVES if hits else NO_POSITIVES, everyone.rows)
     if deciles_of:
-        edges = np.append(-np.inf, deciles_of.quantile(np.linspace(0.1, 1, 10)))
-        ranks = everyone.share_at_most(edges)
-        shares = np.diff(ranks)
-        expected = everyone.mean_between(ranks[:-1], ranks[1:])
-        observed = np.diff(hits.share_at_most(edges)) * hits.weight / everyone.weight if hits else 0.0
-        error = float(np.abs(observed - expected * shares).sum())
+        shares, expected, observed = calibration(everyone, hits, deciles_of)
+        error = float(shares @ np.abs(observed - expected))
         # Each decile's error is half-normal if the scores are calibrated.
         spreads = np.sqrt(shares * expected * (1 - expected) / result.mean.size)
         chance = float(0.8 * spreads.sum() + 1.2 * np.linalg.norm(spreads))

@@ -115,11 +115,11 @@ def group_tables(
             ["tpr", "fpr", "precision", "accuracy", "auc", "mse", "actual_to_expected", "calibration_error"],
         ]
     elif decided and audit.get("tpr", score=score):
-        columns = [["selection_rate", ratio, "tpr", "fpr", "actual_to_expected"]]
+        columns = [["selection_rate", ratio, *([] if attribute in audit.intersections else ["tpr", "fpr"])]]
+    elif decided:
+        columns = [["mean", "selection_rate", ratio, "actual_to_expected"]]
     else:
-        columns = [
-            ["mean", "selection_rate" if decided else "scoring_rate", ratio, "w1", "actual_to_expected"]
-        ]
+        columns = [["mean", ratio, "w1", "actual_to_expected"]]
     shown = list(groups)
     if len(groups) > MOST_GROUPS and not detail:
         values = {group: audit.value(ratio, attribute, group, score=score) for group in groups}
@@ -200,7 +200,8 @@ def ll144_sections(audit: Audit) -> list[Section]:
                     found = audit.get(rate, attribute, group)
                     row.insert(2, f"{(found.value or 0) * (found.rows or 0):,.0f}" if found else "0")
             section.lines.append(
-                f"Rows in an unknown category, not counted above: {audit.value('count', attribute, UNKNOWN) or 0:,.0f}."
+                "Rows in an unknown category, not counted above: "
+                f"{audit.value('count', attribute, UNKNOWN) or 0:,.0f}."
             )
             section.lines += [f"Ratios are undefined: {summary.note}."] if summary.note else []
             sections.append(section)

@@ -10,6 +10,8 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     """Sentences under the table."""
+    prose: bool = False
+    """Whether the cells are text, which may break anywhere."""
 
     def without_empty_columns(self) -> "Section":
         kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
@@ -22,4 +24,4 @@ class Section:
 
     def text_columns(self) -> set[int]:
         """The columns that read best flush left: the names, and any that hold more than a bare number."""
-        return {0, *(i for row in self.rows for i, cell in enumerate(row) if " " in cell)}
+        return {0, *(i for row in self.rows for i, cell in enumerate(row) if " " in cell or self.prose)}

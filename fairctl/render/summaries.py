@@ -70,7 +70,7 @@ def _change(name: str, before: float | None, after: float | None) -> str:
     if name == "roughness":
         return f"{after / before - 1:+.0%}" if before else ""
     change = after - before if abs(after - before) > 1e-9 * abs(before) else 0.0
-    return "+" * (change > 0) + number(change, 4)
+    return "+" * (change > 0) + number(change, 4, before)
 
 
 def repair_sections(summary: Sequence["Metric"], *, in_sample: bool) -> list[Section]:
@@ -98,7 +98,7 @@ def repair_sections(summary: Sequence["Metric"], *, in_sample: bool) -> list[Sec
             if "=" in group and name != "mean"
             else f"{attribute}={group}"
         )
-        cells = ["" if value is None else number(value, 4) for value in own.values()]
+        cells = ["" if value is None else number(value, 4, own.get("before") or 0) for value in own.values()]
         section.rows.append(
             [f"{name} {detail or ''}".strip(), *cells, _change(name, own.get("before"), own["after"])]
         )

@@ -30,27 +30,35 @@ def spreadsheet_safe(text: str) -> str:
     )
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    """Three decimals for rates, and four significant digits for amounts."""
+def number(value: float | None, digits: int = 3, beside: float = 0.0) -> str:
+    """Three decimals for rates, and four significant digits for amounts.
+
+    A tiny value gets an exponent, unless it stands `beside` a larger one, next to which it is simply zero.
+    """
     if value is None:
         return UNDEFINED
     size = abs(value)
-    if size >= 1e12 or 0 < size < 0.5 * 10**-digits:
+    if size >= 1e12 or (size and max(size, abs(beside)) < 2 * 10**-digits):
         return f"{value:.2g}"
     decimals = digits if size < 10 else max(0, digits - int(math.log10(size)))
-    return f"{value:,.{decimals}f}"
+    return f"{value:z,.{decimals}f}"
 
 
 def interval(low: float | None, high: float | None) -> str:
     if low is None and high is None:
         return ""
-    return f"[{'-inf' if low is None else number(low)}, {'inf' if high is None else number(high)}]"
+    return (
+        f"[{'-inf' if low is None else number(low, beside=high or 0)}, "
+        f"{'inf' if high is None else number(high)}]"
+    )
 
 
 def with_interval(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
-    return f"{number(estimate.value)} {interval(estimate.low, estimate.high)}".strip()
+    return (
+        f"{number(estimate.value, beside=estimate.high or 0)} {interval(estimate.low, estimate.high)}".strip()
+    )
 
 
 def p_value(value: float | None) -> str:

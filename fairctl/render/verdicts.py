@@ -21,8 +21,13 @@ def check_finding(check: Check) -> str:
     if check.value is None:
         return f"undefined: {check.note}" + (f" ({where})." if who else ".")
     # A value that misses its limit must not be printed as equal to it.
-    digits = next((d for d in range(3, 13) if number(check.value, d) != number(check.limit, d)), 3)
-    finding = f"{number(check.value, digits)} {interval(check.low, check.high)}".strip() + f", {where}."
+    digits = next(
+        (d for d in range(3, 13) if number(check.value, d, check.limit) != number(check.limit, d)), 3
+    )
+    finding = (
+        f"{number(check.value, digits, check.limit)} {interval(check.low, check.high)}".strip()
+        + f", {where}."
+    )
     if check.rows_needed:
         finding += f" About {check.rows_needed:,} rows in all would settle it."
     return finding + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")

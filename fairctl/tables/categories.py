@@ -42,7 +42,7 @@ class Categories:
     def compacted(self) -> "Categories":
         """Without the levels that no row has."""
         present = self.counts > 0
-        lookup = (np.cumsum(present) - present).astype(self.codes.dtype)
+        lookup: Ints = (np.cumsum(present) - present).astype(self.codes.dtype)
         return Categories(
             [name for name, kept in zip(self.names, present, strict=True) if kept], lookup[self.codes]
         )

@@ -15,6 +15,7 @@ from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table, name_key
 
 UNKNOWN = "(unknown)"
+JOIN = "*"
 
 
 @dataclass(frozen=True)
@@ -80,4 +81,10 @@ def parse_attributes(specs: str | Sequence[str] | None) -> list[Attribute]:
 
 
 def group_label(name: str) -> str:
-    return UNKNOWN if name == BLANK else name
+    # A group that is really called "(unknown)" must not be taken for the blank rows.
+    return {BLANK: UNKNOWN, UNKNOWN: f'"{UNKNOWN}"'}.get(name, name)
+
+
+def joined(names: Sequence[str]) -> str:
+    """The name of a cell of an intersection."""
+    return JOIN.join(f"({name})" if JOIN in name else name for name in names)

@@ -59,6 +59,13 @@ class Source:
                 self._piped = _read_bounded(pipe, self.name)
         return io.BytesIO(self._piped)
 
+    def is_json(self) -> bool:
+        try:
+            with self.open() as file:
+                return file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+        except OSError:
+            return False
+
     def sha256(self) -> str:
         from fairctl.tables.parquet import folder_parts
 
@@ -66,7 +73,7 @@ class Source:
             hashes = "".join(Source(part.name).sha256() for part in folder_parts(Path(self.path)))
             return hashlib.sha256(hashes.encode()).hexdigest()
         with self.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 class Frame(Protocol):

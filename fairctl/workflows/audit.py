@@ -86,7 +86,8 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
         notes.warn("No --sensitive, --model or --features was given, so no fairness metric was computed.")
     for attribute, names in left_out.items():
         notes.note(
-            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
+            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: "
+            f"{listed(names)}."
         )
     result = Audit(
         rows=subject.table.rows,
@@ -148,9 +149,9 @@ def _reference(name: str | None, split: Grouping, groups: list[Group]) -> Group 
 def _total(estimates: list[Estimate]) -> Estimate:
     if any(estimate.value is None for estimate in estimates):
         return undefined("an attribute's w1 is undefined")
-    value, low, high, chance = np.sum(
-        [(e.value, e.low, e.high, e.chance) for e in estimates], axis=0
-    ).tolist()
+    value, low, high, chance = (
+        np.array([(e.value, e.low, e.high, e.chance) for e in estimates]).sum(axis=0).tolist()
+    )
     return Estimate(value=value, low=low, high=high, chance=chance)
 
 
@@ -158,10 +159,12 @@ def _remark_on(name: str, scored: Scored, overall: Profile, subject: Subject) ->
     decided = overall.rates.get("selection_rate")
     if not overall.mean.deviation:
         subject.notes.warn(
-            f"{quoted(name)} is constant. It treats everyone alike by telling no one apart: that is not a fair model."
+            f"{quoted(name)} is constant. It treats everyone alike by telling no one apart: "
+            "that is not a fair model."
         )
     elif decided and decided.value in (0, 1):
         subject.notes.warn(
-            f"Every decision on {quoted(name)} is the same at threshold {scored.threshold:g}, so gaps and ratios "
+            f"Every decision on {quoted(name)} is the same at threshold {scored.threshold:g}, "
+            "so gaps and ratios "
             "are undefined. Set --threshold."
         )

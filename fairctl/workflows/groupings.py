@@ -12,11 +12,9 @@ from fairctl.arrays import Ints, code_type
 from fairctl.cells import Cells
 from fairctl.errors import InputError, listed, quoted, require, suggestion
 from fairctl.tables.categories import BLANK, Categories, level_key
-from fairctl.tables.groups import UNKNOWN, as_list, group_label
+from fairctl.tables.groups import JOIN, UNKNOWN, as_list, group_label, joined
 from fairctl.tables.table import name_key
 from fairctl.workflows.options import Names
-
-JOIN = "*"
 
 
 @dataclass
@@ -61,19 +59,15 @@ def _grouping(parts: list[str], groups: list[Categories]) -> Grouping:
         tuple(group.names[level] for group, level in zip(groups, key, strict=True)) for key in cells.keys
     ]
     places = {names: place for place, names in enumerate(names for names in named if BLANK not in names)}
-    grouping = Grouping(parts, [_joined(names) for names in places], cells.codes, None)
+    grouping = Grouping(parts, [joined(names) for names in places], cells.codes, None)
     if len(places) < len(named):
         lookup = np.array([places.get(names, len(places)) for names in named], dtype=code_type(len(places)))
         grouping.codes, grouping.unknown = lookup[cells.codes], len(places)
         grouping.labels.append(UNKNOWN)
     known = [[name for name in group.names if name != BLANK] for group in groups]
     if math.prod(map(len, known)) <= limits.GROUPS:
-        grouping.empty = [_joined(names) for names in product(*known) if names not in places]
+        grouping.empty = [joined(names) for names in product(*known) if names not in places]
     return grouping
-
-
-def _joined(names: Sequence[str]) -> str:
-    return JOIN.join(f"({name})" if JOIN in name else name for name in names)
 
 
 def references(reference: Names | Mapping[str, str], attributes: Mapping[str, Categories]) -> dict[str, str]:
@@ -82,7 +76,7 @@ def references(reference: Names | Mapping[str, str], attributes: Mapping[str, Ca
         [f"{k}={v}" for k, v in reference.items()] if isinstance(reference, Mapping) else as_list(reference)
     )
     by_key = {name_key(name): name for name in attributes}
-    chosen = {}
+    chosen: dict[str, str] = {}
     for spec in specs:
         column, _, value = spec.partition("=")
         scope, value = (
@@ -106,6 +100,6 @@ def references(reference: Names | Mapping[str, str], attributes: Mapping[str, Ca
         chosen |= found
     sets = [parts for parts in attribute_sets(list(attributes)) if all(part in chosen for part in parts)]
     return {
-        JOIN.join(parts): _joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]]
+        JOIN.join(parts): joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]]
         for parts in sets
     }

@@ -39,7 +39,8 @@ def mitigate(data: Data, **options: Unpack[MitigateOptions]) -> Rows:
             require(
                 {name_key(a.column): a.cuts for a in attributes}
                 in ({}, {name_key(a.column): a.cuts for a in fitted.attributes}),
-                f"--sensitive differs from the attributes of the --transport file, {listed(columns)}. Leave it out.",
+                f"--sensitive differs from the attributes of the --transport file, {listed(columns)}. "
+                "Leave it out.",
             )
             fitted = replace(
                 fitted, score=score or fitted.score, id=fitted.id and (options.get("id") or fitted.id)

@@ -7,7 +7,7 @@ import numpy as np
 from fairctl.arrays import Floats, Ints, pick, sample_rows, tally
 from fairctl.errors import refuse_options
 from fairctl.metrics.estimate import Estimate
-from fairctl.metrics.performance import Scored, profile
+from fairctl.metrics.performance import Scored, cost
 from fairctl.results import Metric, placed
 from fairctl.tables.labels import outcomes
 from fairctl.tables.numbers import weights
@@ -72,12 +72,11 @@ class Sample:
         )
 
     def performance(self, stage: str, scores: Floats) -> list[Metric]:
-        """What the repair costs: AUC for classes, and squared error for amounts."""
-        if self.labels is None:
-            return []
-        scored = Scored(scores, self.weights, self.labels)
-        name = "mse" if scored.classes is None else "auc"
-        return self.metric(stage, name, profile(scored, scored.distribution).estimates[name].value)
+        return (
+            []
+            if self.labels is None
+            else self.metric(stage, *cost(Scored(scores, self.weights, self.labels)))
+        )
 
     def by_group(
         self,

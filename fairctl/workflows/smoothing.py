@@ -19,7 +19,7 @@ from fairctl.workflows.people import chosen_features, feature_hints, model_outpu
 from fairctl.workflows.repair_summary import AFTER, BEFORE, Sample
 from fairctl.workflows.rows import Rows, with_columns
 
-STRENGTH = 0.3
+STRENGTH = 0.5
 
 
 def smooth(data: Data, options: MitigateOptions, runner: Runner) -> Rows:

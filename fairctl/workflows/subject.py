@@ -51,7 +51,8 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
     expected = options.get("expect_rows") or 0
     require(
         table.rows >= expected,
-        f"{table.origin.name} has {counted(table.rows, 'row')}, and --expect-rows asks for at least {expected:,}.",
+        f"{table.origin.name} has {counted(table.rows, 'row')}, "
+        f"and --expect-rows asks for at least {expected:,}.",
     )
     positive = options.get("positive")
     if model:
@@ -93,7 +94,8 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
     for name, found in groups.items():
         if BLANK in found.names:
             notes.warn(
-                f"{quoted(name)} is blank in {counted(int(found.counts[-1]), 'row')}, shown as unknown and left out of gaps and ratios."
+                f"{quoted(name)} is blank in {counted(int(found.counts[-1]), 'row')}, "
+                "shown as unknown and left out of gaps and ratios."
             )
     return Subject(
         table,

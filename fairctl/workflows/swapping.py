@@ -12,8 +12,9 @@ from fairctl.metrics.estimate import Estimate, undefined
 from fairctl.metrics.performance import Counts
 from fairctl.tables.categories import BLANK, Categories
 from fairctl.tables.features import Columns
+from fairctl.tables.groups import JOIN
 from fairctl.tables.table import name_key
-from fairctl.workflows.groupings import JOIN, attribute_sets
+from fairctl.workflows.groupings import attribute_sets
 
 MOST_SWAPS = 1000
 MOST_SCORINGS = 2_000_000

@@ -50,7 +50,8 @@ def fit_thresholds(
         for which, lacking in (needs[rate] for rate in RATES[constraint]):
             require(
                 weights[rows] @ which[rows],
-                f"The group {quoted(cell_name(known, key))} has no {lacking}, so --constraint {constraint} is "
+                f"The group {quoted(cell_name(known, key))} has no {lacking}, "
+                f"so --constraint {constraint} is "
                 "undefined for it. Merge small groups, or use fewer attributes.",
             )
 
@@ -72,7 +73,8 @@ def fit_thresholds(
         if draws is None:
             require(
                 not trivial,
-                f"No plain thresholds meet the tolerance, short of treating everyone alike. {advice}, or raise --tolerance.",
+                f"No plain thresholds meet the tolerance, short of treating everyone alike. {advice}, "
+                "or raise --tolerance.",
             )
             notes.warn(f"These are the best plain thresholds. {advice}.")
         else:
@@ -86,7 +88,8 @@ def fit_thresholds(
             ).max()
             if gap > tolerance + 1e-9:
                 notes.warn(
-                    f"The lottery meets the tolerance on average, but on these rows the gap is {gap:.4f}: a group is too small for it."
+                    f"The lottery meets the tolerance on average, but on these rows the gap is {gap:.4f}: "
+                    "a group is too small for it."
                 )
     return Thresholds(
         score=table.resolve(column).strip(),
@@ -131,9 +134,9 @@ def _summary(fitted: Thresholds, sample: Sample) -> list[Metric]:
     stages = {BEFORE: scores >= 0.5} if fitted.bounds == "probability" else {}
     metrics = []
     for stage, selected in (stages | {AFTER: decisions == 1}).items():
-        among = {"selection_rate": None}
+        among: dict[str, np.ndarray | None] = {"selection_rate": None}
         if sample.labels is not None and sample.labels.dtype == bool:
-            among |= {"tpr": sample.labels, "fpr": ~sample.labels}
+            among |= {"tpr": sample.labels, "fpr": np.logical_not(sample.labels)}
             metrics += sample.metric(
                 stage, "accuracy", float(np.average(selected == sample.labels, weights=sample.weights))
             )

@@ -103,7 +103,7 @@ class Problem:
         )
         self.encoding, self.recipe, self.runner, self.notes = encoding, recipe, runner, notes
         self.classes, self.weights = source.labels, source.weights
-        self.matrix = encoding.matrix(source.columns, runner)
+        self.matrix: Floats = encoding.matrix(source.columns, runner)
         self.effective_rows: float | None = None
         linked, linked_weights = self.matrix, source.weights
         if target:
@@ -175,7 +175,8 @@ class Problem:
         if shift.overlap < LITTLE_OVERLAP or self.effective_rows < 0.05 * len(self.matrix):
             self.notes.warn(
                 f"Source and target barely overlap (about {shift.overlap:.0%}; effective sample size "
-                f"{self.effective_rows:,.0f} of {len(self.matrix):,}). Weights cannot make up for missing kinds of rows."
+                f"{self.effective_rows:,.0f} of {len(self.matrix):,}). "
+                "Weights cannot make up for missing kinds of rows."
             )
 
     def _figures(self, theta: Floats) -> Figures:

@@ -63,8 +63,10 @@ def fit_transport(
         chain = fitter.chain(epsilons)
     except TooFewCells as error:
         raise InputError(
-            f"{listed(names[a] for a in error.attributes)} has fewer than two groups of {counted(fitter.min_cell, 'row')} "
-            f"or more in {table.origin.name}, so there is nothing to equalise. Use more rows, or lower --min-cell."
+            f"{listed(names[a] for a in error.attributes)} has fewer than two groups of "
+            f"{counted(fitter.min_cell, 'row')} "
+            f"or more in {table.origin.name}, so there is nothing to equalise. Use more rows, "
+            "or lower --min-cell."
         ) from None
     return Transport(
         score=table.resolve(column).strip(),
@@ -88,7 +90,8 @@ def _epsilons_for_target(fitter: Fitter, target: float, names: list[str]) -> lis
     least, name = max(zip(unfairness([0.0] * len(names)), names, strict=True))
     require(
         least <= target,
-        f"--target-unfairness {target:g} cannot be met: full correction leaves w1 at {least:.3g} for {quoted(name)}. "
+        f"--target-unfairness {target:g} cannot be met: "
+        f"full correction leaves w1 at {least:.3g} for {quoted(name)}. "
         "Tied scores and small cells set that floor. Raise the target, or try --ties split.",
     )
     return least_correction(len(names), lambda epsilons: max(unfairness(epsilons)) <= target, movement)
@@ -125,7 +128,8 @@ def apply_transport(
     if small := transport.small_cells():
         shown = listed((f"{cell} ({counted(rows, 'row')})" for cell, rows in small.items()), 5)
         notes.warn(
-            f"Cells under --min-cell {transport.min_cell} are not mapped, and keep the score of the stage before: {shown}."
+            f"Cells under --min-cell {transport.min_cell} are not mapped, "
+            f"and keep the score of the stage before: {shown}."
         )
     if unseen:
         notes.warn(
@@ -158,6 +162,7 @@ def _summary(transport: Transport, sample: Sample, notes: Notes) -> list[Metric]
     distinct = len(np.unique(values[0]))
     if transport.id is None and max(each) > 0 and distinct <= min(100, len(values[0]) / 2):
         notes.note(
-            f"With {distinct} distinct scores, equal scores move together and some w1 remains. --ties split --id COLUMN removes it."
+            f"With {distinct} distinct scores, equal scores move together and some w1 remains. "
+            "--ties split --id COLUMN removes it."
         )
     return metrics
