@@ -44,6 +44,4 @@ class Cells:
             return Cells(keys, combined)
         lookup = np.zeros(possible, dtype=code_type(len(present)))
         lookup[present] = np.arange(len(present))
-        return Cells(
-            keys, np.concatenate([lookup[combined[block]] for block in blocks(len(combined), 1 << 20)])
-        )
+        return Cells(keys, np.concatenate([lookup[combined[block]] for block in blocks(len(combined), 1 << 20)]))

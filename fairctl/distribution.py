@@ -45,11 +45,7 @@ class Distribution:
         weight = float(ranks[-1])
         ranks /= weight
         return cls(
-            values,
-            ranks,
-            weight,
-            len(scores),
-            weight if weights is None else float(as_frequencies(weights).sum()),
+            values, ranks, weight, len(scores), weight if weights is None else float(as_frequencies(weights).sum())
         )
 
     def chunks(self) -> list[tuple[Floats, Floats, Floats]]:

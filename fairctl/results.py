@@ -159,9 +159,7 @@ class Audit(Findings):
     notes: list[Note]
 
     def __post_init__(self) -> None:
-        require(
-            self.metrics and set(self.thresholds) == set(self.scores), "the metrics do not match the scores"
-        )
+        require(self.metrics and set(self.thresholds) == set(self.scores), "the metrics do not match the scores")
 
     def blocked_by(self, check: Check) -> bool:
         return check.verdict == "fail" or (check.verdict == "inconclusive" and not self.allow_inconclusive)

@@ -19,9 +19,7 @@ from fairctl.cli.train import train
 from fairctl.version import VERSION
 
 app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
 app.command()(command(train))
 app.command()(command(finetune, may_replace="model"))
@@ -42,8 +40,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def fairctl(
     version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True),
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     """Measure and repair unfairness in models, on CSV and Parquet files.

@@ -36,18 +36,12 @@ class AuditFlags:
     weight: o.Weight = None
     exposure: Annotated[
         str | None,
-        o.option(
-            o.COLUMNS,
-            "Time at risk, where the score is a rate and the label a count or amount.",
-            metavar="COL",
-        ),
+        o.option(o.COLUMNS, "Time at risk, where the score is a rate and the label a count or amount.", metavar="COL"),
     ] = None
     id: o.Id = None
     threshold: Annotated[
         float | None,
-        o.option(
-            DECISIONS, "A row is selected at or above this. Default: 0.5 for scores from 0 to 1.", metavar="X"
-        ),
+        o.option(DECISIONS, "A row is selected at or above this. Default: 0.5 for scores from 0 to 1.", metavar="X"),
     ] = None
     favourable: Annotated[
         str | None,
@@ -60,17 +54,13 @@ class AuditFlags:
     reference: Annotated[
         list[str] | None,
         o.option(
-            DECISIONS,
-            "Compare with this group, as in sex=male. Default: the most favoured.",
-            metavar="COL=GROUP",
+            DECISIONS, "Compare with this group, as in sex=male. Default: the most favoured.", metavar="COL=GROUP"
         ),
     ] = None
     selected: Annotated[
         str | None,
         o.option(
-            DECISIONS,
-            "The value that counts as selected, if decisions are words such as approved.",
-            metavar="VALUE",
+            DECISIONS, "The value that counts as selected, if decisions are words such as approved.", metavar="VALUE"
         ),
     ] = None
     min: Annotated[
@@ -79,28 +69,19 @@ class AuditFlags:
     max: Annotated[
         list[str] | None,
         o.option(
-            LIMITS,
-            "A ceiling, as in parity_gap=0.1, or w1:sex=0.02 for one attribute.",
-            "--max",
-            metavar="METRIC=X",
+            LIMITS, "A ceiling, as in parity_gap=0.1, or w1:sex=0.02 for one attribute.", "--max", metavar="METRIC=X"
         ),
     ] = None
-    policy: Annotated[
-        str | None, o.option(LIMITS, "A TOML file of limits and column roles.", metavar="FILE")
-    ] = None
+    policy: Annotated[str | None, o.option(LIMITS, "A TOML file of limits and column roles.", metavar="FILE")] = None
     intersections: Annotated[bool, o.option(LIMITS, "Check intersections too.", "--intersections")] = False
     min_share: Annotated[
         float | None,
-        o.option(
-            LIMITS, "Leave groups under this share of rows out of gaps, ratios and checks.", metavar="X"
-        ),
+        o.option(LIMITS, "Leave groups under this share of rows out of gaps, ratios and checks.", metavar="X"),
     ] = None
     allow_inconclusive: Annotated[
         bool, o.option(LIMITS, "Exit 0 for a miss that chance could explain.", "--allow-inconclusive")
     ] = False
-    expect_rows: Annotated[int | None, o.option(LIMITS, "Refuse an input with fewer rows.", metavar="N")] = (
-        None
-    )
+    expect_rows: Annotated[int | None, o.option(LIMITS, "Refuse an input with fewer rows.", metavar="N")] = None
     against: Annotated[
         str | None, o.option(LIMITS, "Fail on a regression from this earlier audit's JSON.", metavar="FILE")
     ] = None
@@ -114,33 +95,24 @@ class AuditFlags:
     ] = None
     model: Annotated[
         str | None,
-        o.option(
-            INDIVIDUAL, "A fairctl model, for its features, label and sensitive columns.", metavar="FILE"
-        ),
+        o.option(INDIVIDUAL, "A fairctl model, for its features, label and sensitive columns.", metavar="FILE"),
     ] = None
-    transport: Annotated[
-        str | None, o.option(INDIVIDUAL, "The saved map that made fair_score.", metavar="FILE")
-    ] = None
-    baseline: Annotated[
-        str | None, o.option(INDIVIDUAL, "Scores from before the repair, for nfg.", metavar="COL")
-    ] = None
+    transport: Annotated[str | None, o.option(INDIVIDUAL, "The saved map that made fair_score.", metavar="FILE")] = None
+    baseline: Annotated[str | None, o.option(INDIVIDUAL, "Scores from before the repair, for nfg.", metavar="COL")] = (
+        None
+    )
     min_similarity: Annotated[
         float | None,
         o.option(
-            INDIVIDUAL,
-            "The similarity, 0 (default) to 1, from which a pair counts in fairness_gain.",
-            metavar="X",
+            INDIVIDUAL, "The similarity, 0 (default) to 1, from which a pair counts in fairness_gain.", metavar="X"
         ),
     ] = None
     tau: Annotated[
-        float | None,
-        o.option(INDIVIDUAL, "The score gap allowed per unit of distance. Default: 1.", metavar="X"),
+        float | None, o.option(INDIVIDUAL, "The score gap allowed per unit of distance. Default: 1.", metavar="X")
     ] = None
     worst_pairs: Annotated[
         str | None,
-        o.option(
-            INDIVIDUAL, "Write the 100 most similar pairs with the most different scores.", metavar="FILE"
-        ),
+        o.option(INDIVIDUAL, "Write the 100 most similar pairs with the most different scores.", metavar="FILE"),
     ] = None
     features: o.Features = None
     ignore: o.Ignore = None

@@ -13,9 +13,7 @@ def compare(
     *,
     label: o.NeededLabel,
     folds: Annotated[int | None, o.option(SPLIT, "Stratified folds. Default: 5.", metavar="N")] = None,
-    fold_column: Annotated[
-        str | None, o.option(SPLIT, "Take the folds from this column.", metavar="COL")
-    ] = None,
+    fold_column: Annotated[str | None, o.option(SPLIT, "Take the folds from this column.", metavar="COL")] = None,
     target: Annotated[
         str | None, o.option(SPLIT, "Train on the table, and score on these labelled rows.", metavar="FILE")
     ] = None,

@@ -18,9 +18,7 @@ def chosen_format(kind: "type[Findings]", format: str | None, output: str) -> st
     return format
 
 
-def write_findings(
-    result: "Findings", format: str, output: str, *, detail: bool = False, ll144: bool = False
-) -> None:
+def write_findings(result: "Findings", format: str, output: str, *, detail: bool = False, ll144: bool = False) -> None:
     from fairctl.files import write_whole
     from fairctl.render.formats import render
 

@@ -33,18 +33,14 @@ def mitigate(
     calibration: Annotated[
         str | None, o.option(SAVED, "Fit on this table in place of the input.", metavar="FILE")
     ] = None,
-    save: Annotated[
-        str | None, o.option(SAVED, "Keep the fitted map or thresholds as JSON.", metavar="FILE")
-    ] = None,
+    save: Annotated[str | None, o.option(SAVED, "Keep the fitted map or thresholds as JSON.", metavar="FILE")] = None,
     transport: Annotated[
         str | None, o.option(SAVED, "Apply a map or thresholds kept by --save.", metavar="FILE")
     ] = None,
     bounds: Annotated[
         str | None,
         o.option(
-            SAVED,
-            "probability, non-negative or none. Default: the narrowest that the scores fit.",
-            metavar="NAME",
+            SAVED, "probability, non-negative or none. Default: the narrowest that the scores fit.", metavar="NAME"
         ),
     ] = None,
     epsilon: Annotated[
@@ -56,8 +52,7 @@ def mitigate(
         ),
     ] = None,
     target_unfairness: Annotated[
-        float | None,
-        o.option(TRANSPORT, "Correct just enough to bring each attribute's w1 to this.", metavar="X"),
+        float | None, o.option(TRANSPORT, "Correct just enough to bring each attribute's w1 to this.", metavar="X")
     ] = None,
     scheme: Annotated[
         str | None,
@@ -69,24 +64,17 @@ def mitigate(
     ] = None,
     ties: Annotated[
         str | None,
-        o.option(
-            TRANSPORT,
-            "keep (default) moves equal scores together; split spreads them by --id.",
-            metavar="NAME",
-        ),
+        o.option(TRANSPORT, "keep (default) moves equal scores together; split spreads them by --id.", metavar="NAME"),
     ] = None,
     min_cell: Annotated[
         int | None, o.option(TRANSPORT, "Cells with fewer rows are not mapped. Default: 5.", metavar="N")
     ] = None,
-    stages: Annotated[
-        bool, o.option(TRANSPORT, "Also write the score after each attribute.", "--stages")
-    ] = False,
+    stages: Annotated[bool, o.option(TRANSPORT, "Also write the score after each attribute.", "--stages")] = False,
     constraint: Annotated[
         str | None, o.option(THRESHOLDS, "equal-opportunity, equalized-odds or parity.", metavar="NAME")
     ] = None,
     tolerance: Annotated[
-        float | None,
-        o.option(THRESHOLDS, "The largest gap allowed between groups' rates. Default: 0.01.", metavar="X"),
+        float | None, o.option(THRESHOLDS, "The largest gap allowed between groups' rates. Default: 0.01.", metavar="X")
     ] = None,
     strength: Annotated[
         float | None, o.option("With --method smooth", "How hard to smooth. Default: 0.5.", metavar="X")
@@ -104,7 +92,8 @@ def mitigate(
 ) -> None:
     """Repair any model's scores, adding `fair_score` or `fair_decision`.
 
-    The transport and thresholds methods read the sensitive attribute of each row that they score. Some law forbids that: see the manual.
+    The transport and thresholds methods read the sensitive attribute of each row that they score.
+    Some law forbids that: see the manual.
 
     Example:
 

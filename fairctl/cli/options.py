@@ -31,25 +31,15 @@ Label = Annotated[str | None, option(COLUMNS, "The true outcome.", metavar="COL"
 NeededLabel = Annotated[str, option(COLUMNS, "The true outcome, with two classes.", metavar="COL")]
 Positive = Annotated[
     str | None,
-    option(
-        COLUMNS,
-        "The label value that counts as 1. Not needed for 0/1, true/false or yes/no.",
-        metavar="VALUE",
-    ),
+    option(COLUMNS, "The label value that counts as 1. Not needed for 0/1, true/false or yes/no.", metavar="VALUE"),
 ]
 Sensitive = Annotated[
     list[str] | None,
-    option(
-        COLUMNS, "Sensitive attributes, such as sex,race. age:25:60 cuts a number into bands.", metavar="COLS"
-    ),
+    option(COLUMNS, "Sensitive attributes, such as sex,race. age:25:60 cuts a number into bands.", metavar="COLS"),
 ]
-UseSensitive = Annotated[
-    bool, option(COLUMNS, "Make the sensitive columns inputs of the model.", "--use-sensitive")
-]
+UseSensitive = Annotated[bool, option(COLUMNS, "Make the sensitive columns inputs of the model.", "--use-sensitive")]
 Weight = Annotated[str | None, option(COLUMNS, "Row weights.", metavar="COL")]
-Id = Annotated[
-    str | None, option(COLUMNS, "The row identifier. It is never a feature.", "--id", metavar="COL")
-]
+Id = Annotated[str | None, option(COLUMNS, "The row identifier. It is never a feature.", "--id", metavar="COL")]
 
 Features = Annotated[
     list[str] | None,
@@ -57,8 +47,7 @@ Features = Annotated[
 ]
 Ignore = Annotated[list[str] | None, option(SIMILARITY, "Columns that are not features.", metavar="COLS")]
 Categorical = Annotated[
-    list[str] | None,
-    option(SIMILARITY, "Features whose numbers are codes, such as a postcode.", metavar="COLS"),
+    list[str] | None, option(SIMILARITY, "Features whose numbers are codes, such as a postcode.", metavar="COLS")
 ]
 Delta = Annotated[
     str | None, option(SIMILARITY, "How fast similarity falls with distance. Default: auto.", metavar="X")
@@ -66,14 +55,9 @@ Delta = Annotated[
 Exact = Annotated[bool, option(SIMILARITY, "Use every pair of rows, even in a large table.", "--exact")]
 
 ModelFile = Annotated[str, option("Model", "A model saved by train or finetune.", metavar="FILE")]
-Strength = Annotated[
-    float | None, option("Penalty", "The penalty's weight; 0 is none. Default: 1.", metavar="X")
-]
+Strength = Annotated[float | None, option("Penalty", "The penalty's weight; 0 is none. Default: 1.", metavar="X")]
 Paper = Annotated[
-    bool,
-    option(
-        "Penalty", "Run the IFRT paper's algorithm as printed. Training strength defaults to 10.", "--paper"
-    ),
+    bool, option("Penalty", "Run the IFRT paper's algorithm as printed. Training strength defaults to 10.", "--paper")
 ]
 
 RowsOutput = Annotated[
@@ -87,24 +71,17 @@ RowsOutput = Annotated[
     ),
 ]
 RowsFormat = Annotated[
-    str | None,
-    option(OUTPUT, "csv, tsv or parquet. Default: by extension, else csv.", "--format", metavar="NAME"),
+    str | None, option(OUTPUT, "csv, tsv or parquet. Default: by extension, else csv.", "--format", metavar="NAME")
 ]
 NewName = Annotated[str | None, option(OUTPUT, "The name of the new column.", "--as", metavar="NAME")]
-AddDecision = Annotated[
-    float | None, option(OUTPUT, "Also write a 0/1 decision: 1 at or above this.", metavar="X")
-]
+AddDecision = Annotated[float | None, option(OUTPUT, "Also write a 0/1 decision: 1 at or above this.", metavar="X")]
 ModelOutput = Annotated[
     str, option(OUTPUT, "Where to write the model. Default: stdout.", "-o", "--output", metavar="FILE")
 ]
 MetricsOutput = Annotated[
     str,
     option(
-        OUTPUT,
-        "Where to write, in the format of the extension. Default: stdout.",
-        "-o",
-        "--output",
-        metavar="FILE",
+        OUTPUT, "Where to write, in the format of the extension. Default: stdout.", "-o", "--output", metavar="FILE"
     ),
 ]
 Seed = Annotated[int | None, option(RUNNING, "Seed for all that is sampled. Default: 0.", metavar="N")]

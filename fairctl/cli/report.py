@@ -42,8 +42,7 @@ def report(
 
     require_choice("--figure-format", figure_format, ("svg", "png"))
     require(
-        output != "-" or not sys.stdout.isatty(),
-        "The report is a web page. Name a file for it, as in -o report.html.",
+        output != "-" or not sys.stdout.isatty(), "The report is a web page. Name a file for it, as in -o report.html."
     )
     given = audit_options(session, "output", "figures", "figure_format")
     given["epsilon"] = o.epsilon_from(epsilon)

@@ -31,18 +31,12 @@ class Common:
     ] = None
     decimal: Annotated[
         str | None,
-        option(
-            READING,
-            "The decimal mark, . or , for values such as 1.234 that have two readings.",
-            metavar="MARK",
-        ),
+        option(READING, "The decimal mark, . or , for values such as 1.234 that have two readings.", metavar="MARK"),
     ] = None
     threads: Annotated[
         int | None, option(RUNNING, "Default: one per core. Results do not depend on it.", metavar="N")
     ] = None
-    quiet: Annotated[bool, option(RUNNING, "Print only errors and warnings on stderr.", "--quiet", "-q")] = (
-        False
-    )
+    quiet: Annotated[bool, option(RUNNING, "Print only errors and warnings on stderr.", "--quiet", "-q")] = False
     debug: Annotated[bool, option(RUNNING, "Show the traceback of an error.", "--debug")] = False
 
 
@@ -74,10 +68,7 @@ class Session:
         for name in _OUTPUTS:
             if name not in paths or is_stream(path := paths[name]):
                 continue
-            require(
-                os.path.isdir(os.path.dirname(path) or "."),
-                f"Cannot write {path}: its folder does not exist.",
-            )
+            require(os.path.isdir(os.path.dirname(path) or "."), f"Cannot write {path}: its folder does not exist.")
             for other, other_path in paths.items():
                 harmless = other == name or (name, other) in (("output", may_replace), ("save", "transport"))
                 require(
@@ -137,13 +128,9 @@ def _reported(error: BaseException, console: Console, *, debug: bool) -> int:
         console.say("error", str(error))
         return WRONG_INPUT
     if isinstance(error, MemoryError):
-        console.say(
-            "error", "Out of memory. Use Parquet in place of CSV, fewer columns, or a sample of the rows."
-        )
+        console.say("error", "Out of memory. Use Parquet in place of CSV, fewer columns, or a sample of the rows.")
     else:
         console.say(
-            "error",
-            f"Unexpected {type(error).__name__}: {str(error)[:300]}. "
-            "Run again with --debug for the traceback.",
+            "error", f"Unexpected {type(error).__name__}: {str(error)[:300]}. Run again with --debug for the traceback."
         )
     return UNEXPECTED

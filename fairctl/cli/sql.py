@@ -13,19 +13,14 @@ def sql(
     ],
     *,
     source: Annotated[
-        str,
-        o.option(
-            o.OUTPUT, "The table or view that holds the scores. Default: scores.", "--table", metavar="NAME"
-        ),
+        str, o.option(o.OUTPUT, "The table or view that holds the scores. Default: scores.", "--table", metavar="NAME")
     ] = "scores",
     name: o.NewName = None,
     epsilon: Annotated[
-        list[str] | None,
-        o.option(o.OUTPUT, "Another share of unfairness to keep, as in mitigate.", metavar="COL=X"),
+        list[str] | None, o.option(o.OUTPUT, "Another share of unfairness to keep, as in mitigate.", metavar="COL=X")
     ] = None,
     output: Annotated[
-        str,
-        o.option(o.OUTPUT, "Where to write the query. Default: stdout.", "-o", "--output", metavar="FILE"),
+        str, o.option(o.OUTPUT, "Where to write the query. Default: stdout.", "-o", "--output", metavar="FILE")
     ] = "-",
 ) -> None:
     """Write a saved transport as a SQL query, to run where the scores live.

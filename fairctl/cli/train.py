@@ -28,9 +28,7 @@ def train(
     method: Annotated[
         str | None,
         o.option(
-            "Covariate shift",
-            "ifrt (default) links source rows only; ifda links source and target.",
-            metavar="NAME",
+            "Covariate shift", "ifrt (default) links source rows only; ifda links source and target.", metavar="NAME"
         ),
     ] = None,
     output: o.ModelOutput = "-",

@@ -19,8 +19,7 @@ def require_free_names(table: Table, names: list[str]) -> None:
         require(name.strip(), "--as needs a name for the new column.")
         require(
             not table.has(name),
-            f"{table.origin.name} already has a column {quoted(name)}. "
-            "Give the new one another name with --as.",
+            f"{table.origin.name} already has a column {quoted(name)}. Give the new one another name with --as.",
         )
 
 
@@ -30,9 +29,7 @@ def appended(data: pa.Table, columns: NewColumns) -> pa.Table:
     return data
 
 
-def apply_to_frame(
-    frame: AnyFrame, empty: NewColumns, compute: Callable[[Table], list[np.ndarray]]
-) -> AnyFrame:
+def apply_to_frame(frame: AnyFrame, empty: NewColumns, compute: Callable[[Table], list[np.ndarray]]) -> AnyFrame:
     """A frame of the same library. `empty` names and types the new columns, for a batch with no rows."""
     table = frame_table(frame)  # type: ignore[arg-type]
     require_free_names(table, list(empty))
@@ -40,6 +37,4 @@ def apply_to_frame(
     given: Any = frame
     if hasattr(given, "iloc"):
         return given.assign(**columns)
-    return (
-        given.with_columns(**columns) if hasattr(given, "with_columns") else appended(table.arrow(), columns)
-    )
+    return given.with_columns(**columns) if hasattr(given, "with_columns") else appended(table.arrow(), columns)

@@ -25,17 +25,13 @@ class Document:
     def to_json(self) -> str:
         content = {"format": self.FORMAT, "version": self.VERSION, **_plain(self)}
         separators = None if self.INDENT else (",", ":")
-        return (
-            json.dumps(content, default=_plain, allow_nan=False, indent=self.INDENT, separators=separators)
-            + "\n"
-        )
+        return json.dumps(content, default=_plain, allow_nan=False, indent=self.INDENT, separators=separators) + "\n"
 
     def file_content(self) -> bytes:
         content = self.to_json().encode()
         require(
             len(content) <= limits.FITTED_FILE_BYTES,
-            f"The file would be over the limit of {limits.FITTED_FILE_BYTES >> 20} MB. "
-            "Fit on fewer cells or columns.",
+            f"The file would be over the limit of {limits.FITTED_FILE_BYTES >> 20} MB. Fit on fewer cells or columns.",
         )
         return content
 
@@ -74,8 +70,7 @@ def parse_one_of(raw: bytes, name: str, *kinds: type[Document]) -> Any:
     require(type(version) is int and version >= 1, f"{name} is damaged: its version is {quoted(version)}.")
     require(
         version <= kind.VERSION,
-        f"{name} has format version {version}, newer than the {kind.VERSION} that this fairctl reads. "
-        "Upgrade fairctl.",
+        f"{name} has format version {version}, newer than the {kind.VERSION} that this fairctl reads. Upgrade fairctl.",
     )
     try:
         return TypeAdapter(kind).validate_json(to_json(content))

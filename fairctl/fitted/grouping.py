@@ -16,9 +16,7 @@ class KnownAttribute(Attribute):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.levels, "an attribute must list its levels")
-        require(
-            not self.cuts or set(self.levels) <= {*self.band_names(), ""}, "the bands do not match the cuts"
-        )
+        require(not self.cuts or set(self.levels) <= {*self.band_names(), ""}, "the bands do not match the cuts")
 
     def match(self, table: Table) -> Ints:
         """Each row's level. A level that the fit never saw is an error."""
@@ -44,9 +42,7 @@ def learn_groups(table: Table, attributes: Sequence[Attribute]) -> tuple[list[Kn
 
 def cell_name(attributes: Sequence[KnownAttribute], levels: Sequence[int]) -> str:
     pairs = zip(attributes, levels, strict=True)
-    return ", ".join(
-        f"{attribute.column}={group_label(attribute.levels[level])}" for attribute, level in pairs
-    )
+    return ", ".join(f"{attribute.column}={group_label(attribute.levels[level])}" for attribute, level in pairs)
 
 
 def require_levels(attributes: Sequence[KnownAttribute], cells: Sequence[Sequence[int]]) -> None:
@@ -57,6 +53,4 @@ def require_levels(attributes: Sequence[KnownAttribute], cells: Sequence[Sequenc
             fits and all(0 <= level < len(a.levels) for a, level in zip(attributes, levels, strict=True)),
             "a cell names a level that its attribute does not have",
         )
-    require(
-        len(set(map(tuple, cells))) == len(cells) >= 2, "there must be two cells or more, each listed once"
-    )
+    require(len(set(map(tuple, cells))) == len(cells) >= 2, "there must be two cells or more, each listed once")

@@ -81,9 +81,7 @@ class Model(Document):
         size = self.encoding.width + 1
         vectors = (self.coefficients, self.baseline, self.trained.coefficients, self.trained.optimum)
         require(all(len(vector) == size for vector in vectors), "the coefficients do not match the encoding")
-        require(
-            len(self.trained.curvature) == size * (size + 1) // 2, "the curvature does not match the encoding"
-        )
+        require(len(self.trained.curvature) == size * (size + 1) // 2, "the curvature does not match the encoding")
         require(len(set(self.encoding.columns)) == len(self.encoding.features), "a feature is listed twice")
         require(self.delta > 0 and self.distance_encoding.features, "the distance is not defined")
 
@@ -92,15 +90,11 @@ class Model(Document):
         return self.encoding.without(self.not_in_distance)
 
     def scores(self, columns: Columns, coefficients: Floats | None = None) -> Floats:
-        return sigmoid(
-            self.encoding.logits(columns, self.coefficients if coefficients is None else coefficients)
-        )
+        return sigmoid(self.encoding.logits(columns, self.coefficients if coefficients is None else coefficients))
 
     def apply(self, frame: AnyFrame, name: str = "score") -> AnyFrame:
         """A polars, pandas or pyarrow batch, with its scores added."""
-        return apply_to_frame(
-            frame, {name: np.empty(0)}, lambda table: [self.scores(self.encoding.read(table))]
-        )
+        return apply_to_frame(frame, {name: np.empty(0)}, lambda table: [self.scores(self.encoding.read(table))])
 
     def table(self) -> "pl.DataFrame":
         """The coefficients, beside those of the fit with no penalty."""

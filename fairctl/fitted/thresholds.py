@@ -48,9 +48,7 @@ class Thresholds(Document):
 
     def __post_init__(self) -> None:
         require_levels(self.attributes, [cell.levels for cell in self.cells])
-        require(
-            self.id or all(len(cell.rule.shares) == 1 for cell in self.cells), "a lottery needs an id column"
-        )
+        require(self.id or all(len(cell.rule.shares) == 1 for cell in self.cells), "a lottery needs an id column")
         require(0 <= self.seed < 2**32, "the seed is out of range")
 
     def read(self, table: Table) -> tuple[Floats, list[Ints]]:

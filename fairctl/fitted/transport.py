@@ -124,13 +124,7 @@ class Transport(Document):
 def epsilons_for(attributes: Sequence[Attribute], epsilon: Epsilon, defaults: Sequence[float]) -> list[float]:
     """One ε per attribute, from one number for all or from some by name."""
     columns = [attribute.column for attribute in attributes]
-    given = (
-        epsilon
-        if isinstance(epsilon, Mapping)
-        else {}
-        if epsilon is None
-        else dict.fromkeys(columns, epsilon)
-    )
+    given = epsilon if isinstance(epsilon, Mapping) else {} if epsilon is None else dict.fromkeys(columns, epsilon)
     values = dict(zip(map(name_key, columns), defaults, strict=True))
     for name, value in given.items():
         require(

@@ -33,7 +33,5 @@ def automatic_delta(coordinates: Floats, rng: np.random.Generator) -> float:
     low, high = 0.0, 10.0
     for _ in range(12):
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if share_of_nearest(float(np.exp(middle))) < WEIGHT_SHARE else (low, middle)
-        )
+        low, high = (middle, high) if share_of_nearest(float(np.exp(middle))) < WEIGHT_SHARE else (low, middle)
     return float(f"{np.exp(high) / spread:.3g}")

@@ -70,15 +70,11 @@ class Logistic:
     ) -> None:
         self.matrix, self.labels, self.weights, self.runner = matrix, labels, weights, runner
         self.ridge = ridge or 1 / float(as_frequencies(weights).sum())
-        objective = Sum(
-            CrossEntropy(matrix, labels, weights, runner), Quadratic.ridge(matrix.shape[1], self.ridge)
-        )
+        objective = Sum(CrossEntropy(matrix, labels, weights, runner), Quadratic.ridge(matrix.shape[1], self.ridge))
         start = np.zeros(matrix.shape[1] + 1)
         rate = np.average(labels, weights=weights)
         start[0] = np.log(rate / (1 - rate))
-        solution = gauss_newton(
-            objective, start, lambda step: runner.report("Fitting the plain model", step, None)
-        )
+        solution = gauss_newton(objective, start, lambda step: runner.report("Fitting the plain model", step, None))
         self.plain = Fit(solution.theta, solution, objective)
 
     def penalised(self, neighbours: Neighbourhood, strength: float) -> Fit:
@@ -104,17 +100,13 @@ def fine_tuned(
 ) -> Fit:
     """Smooth the scores on a target, held near the trained optimum, and recalibrate to the trained scores."""
     objective = Sum(memory, neighbours.penalty(strength))
-    solution = gauss_newton(
-        objective, memory.centre, lambda step: runner.report("Fitting", step, None), most_steps
-    )
+    solution = gauss_newton(objective, memory.centre, lambda step: runner.report("Fitting", step, None), most_steps)
     if strength == 0:
         return Fit(trained, solution, objective)
     matrix, weights = neighbours.matrix, neighbours.graph.points.row_weights
     soft_labels = sigmoid(logits(matrix, trained))
     restraint = Quadratic(np.array([0.0, 1.0]), 1e-12 * np.eye(2))
-    return Fit(
-        _recalibrated(solution.theta, matrix, soft_labels, weights, restraint, runner), solution, objective
-    )
+    return Fit(_recalibrated(solution.theta, matrix, soft_labels, weights, restraint, runner), solution, objective)
 
 
 def _recalibrated(

@@ -14,7 +14,7 @@ import numpy as np
 from fairctl import limits
 from fairctl.arrays import Floats, Ints, blocks
 from fairctl.errors import require
-from fairctl.individual.kernel import LEAST_EXPONENT, TILE, Kernel
+from fairctl.individual.kernel import TILE, Kernel
 from fairctl.individual.points import Points
 from fairctl.runner import Runner
 
@@ -143,11 +143,9 @@ def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TIL
         if kernel.dtype is np.float32:
             return kernel.similarities(rows, columns) * (np.exp(shifts[rows, None]) + np.exp(shifts[columns]))
         exponents = -delta * kernel.distances(rows, columns)
-        one_way, other_way = exponents + shifts[rows, None], exponents + shifts[columns]
-        both = np.exp(np.maximum(one_way, 2 * LEAST_EXPONENT)) + np.exp(
-            np.maximum(other_way, 2 * LEAST_EXPONENT)
-        )
-        return both
+        # The floor keeps products from going subnormal, and is far too small to matter.
+        one_way, other_way = (np.maximum(exponents + shift, -300) for shift in (shifts[rows, None], shifts[columns]))
+        return np.exp(one_way) + np.exp(other_way)
 
     return Graph(points, Tiles(len(points), make, runner, tile=tile), sampled=False)
 

@@ -23,9 +23,7 @@ LEAST_EXPONENT = -80.0
 
 
 class Kernel:
-    def __init__(
-        self, coordinates: Floats, delta: float, dtype: type[np.floating[Any]] | None = None
-    ) -> None:
+    def __init__(self, coordinates: Floats, delta: float, dtype: type[np.floating[Any]] | None = None) -> None:
         self.coordinates = coordinates
         self.delta = delta
         self.size, width = coordinates.shape
@@ -49,9 +47,7 @@ class Kernel:
             within, across = np.divmod(np.flatnonzero(tile < close), tile.shape[1])
             first = within + rows.start if isinstance(rows, slice) else rows[within]
             second = across + columns.start
-            tile[within, across] = np.where(
-                first == second, np.inf, exact_squares(self.coordinates, first, second)
-            )
+            tile[within, across] = np.where(first == second, np.inf, exact_squares(self.coordinates, first, second))
         return np.sqrt(tile, out=tile)
 
     def similarities(self, rows: slice, columns: slice) -> Floats:
@@ -88,9 +84,7 @@ class Kernel:
             return False
         rng = np.random.default_rng(0)
         first, second = rng.integers(self.size, size=(2, 2000))
-        close = exact_squares(self.coordinates, first, second) < self._close_below(
-            self._norms.max(), np.float32
-        )
+        close = exact_squares(self.coordinates, first, second) < self._close_below(self._norms.max(), np.float32)
         return bool((close & (first != second)).mean() < 0.02)
 
 

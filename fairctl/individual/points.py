@@ -25,9 +25,7 @@ class Points:
     @classmethod
     def merge(cls, matrix: Floats, weights: Floats | None = None) -> "Points":
         _, first, inverse = np.unique(_fingerprints(matrix), return_index=True, return_inverse=True)
-        require(
-            len(first) >= 2, "All rows have the same features, so no row has a neighbour to compare with."
-        )
+        require(len(first) >= 2, "All rows have the same features, so no row has a neighbour to compare with.")
         order = np.argsort(first)
         weights = np.ones(len(matrix)) if weights is None else weights
         distinct = matrix if len(first) == len(matrix) else matrix[first[order]]

@@ -27,7 +27,5 @@ def covariate_shift(both: Floats, weights: Floats, source_rows: int, runner: Run
     ratios = np.exp(odds[:source_rows] - odds[:source_rows].max()) + 1e-12
     # Clipping at √n times the mean bounds the variance, and its bias vanishes as n grows (Ionides, 2008).
     ratios = np.minimum(ratios, np.sqrt(source_rows) * np.average(ratios, weights=source))
-    confused = np.average(odds[:source_rows] > 0, weights=source) + np.average(
-        odds[source_rows:] <= 0, weights=target
-    )
+    confused = np.average(odds[:source_rows] > 0, weights=source) + np.average(odds[source_rows:] <= 0, weights=target)
     return Shift(ratios / np.average(ratios, weights=source), min(1.0, float(confused)))

@@ -32,9 +32,7 @@ def smoothed(
         members, of_row = np.unique(points.of_row[rows], return_inverse=True)
         weights = points.row_weights[rows]
         block = Points(points.coordinates[members], of_row, weights / weights.sum())
-        graph = sampled_graph(
-            block, delta, runner, rng, anchors=len(block), edges=EDGES_PER_POINT * len(block)
-        )
+        graph = sampled_graph(block, delta, runner, rng, anchors=len(block), edges=EDGES_PER_POINT * len(block))
         result[rows] = _solve(graph, scores[rows], strength)
     return result
 

@@ -65,13 +65,7 @@ def gauss_newton(
 
 
 def gradient_descent(
-    objective: Term,
-    start: Floats,
-    *,
-    rate: float,
-    epochs: int,
-    tolerance: float,
-    on_step: Callable[[int], None],
+    objective: Term, start: Floats, *, rate: float, epochs: int, tolerance: float, on_step: Callable[[int], None]
 ) -> Solution:
     """Fixed steps, until the loss settles, the epochs run out, or the loss rises above where it began."""
     loss, gradient = objective.evaluate(start)

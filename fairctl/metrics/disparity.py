@@ -46,9 +46,7 @@ def measure_group(rows: Scored, whole: Scored) -> Profile:
     own = rows.distribution
     result.estimates["share"] = Estimate(value=own.weight / whole.distribution.weight, rows=own.rows)
     for name in distances.DISTANCES:
-        result.estimates[name] = Estimate(
-            value=getattr(distances, name)(own, whole.distribution), rows=own.rows
-        )
+        result.estimates[name] = Estimate(value=getattr(distances, name)(own, whole.distribution), rows=own.rows)
     return result
 
 
@@ -57,9 +55,7 @@ def compare_groups(
 ) -> dict[str, Estimate]:
     """The attribute's metrics. Each group's own ratios and chance levels are added to its profile."""
     compared = [group for group in groups if group.compared]
-    selected = {
-        g.profile.rates["selection_rate"].value for g in compared if "selection_rate" in overall.rates
-    }
+    selected = {g.profile.rates["selection_rate"].value for g in compared if "selection_rate" in overall.rates}
     too_few = "fewer than two groups to compare" if len(compared) < 2 else None
     uniform = "every decision is the same; set --threshold" if selected in ({0}, {1}) else None
     constant = None if overall.mean.deviation else "every score is the same"
@@ -135,9 +131,7 @@ def _standardised_gap(groups: Sequence[Group], deviation: float) -> Estimate:
     return gap
 
 
-def _ratios(
-    name: str, rate: str, groups: Sequence[Group], reference: Group | None, obstacle: str | None
-) -> Estimate:
+def _ratios(name: str, rate: str, groups: Sequence[Group], reference: Group | None, obstacle: str | None) -> Estimate:
     known = [group for group in groups if group.known]
     compared = [group for group in groups if group.compared]
     base = None if obstacle else reference or max(compared, key=lambda group: group.profile.rates[rate].value)

@@ -42,11 +42,7 @@ def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Ints
 
     def own(rows: Ints) -> float:
         part = pick(weights, rows)
-        return (
-            w1(Distribution.of(scores[rows], part), whole)
-            if len(rows) and (part is None or part.any())
-            else 0.0
-        )
+        return w1(Distribution.of(scores[rows], part), whole) if len(rows) and (part is None or part.any()) else 0.0
 
     return [max(map(own, rows_by_code(codes, int(codes.max()) + 1))) for codes in attributes]
 

@@ -63,9 +63,7 @@ class PairMetrics:
         self._classes, self._local = classes, min_similarity > 0
         weights = points.row_weights
         self._centred = [one.scores - weights @ one.scores for one in judged]
-        self._decided = [
-            np.zeros(len(weights)) if one.decisions is None else one.decisions * 1.0 for one in judged
-        ]
+        self._decided = [np.zeros(len(weights)) if one.decisions is None else one.decisions * 1.0 for one in judged]
         self._ranges = [self._extreme_rows(one.scores) for one in judged]
         moments = [m for f, d in zip(self._centred, self._decided, strict=True) for m in (f, f * f, d)]
         self._moments = self._per_point([weights, *(weights * moment for moment in moments)])
@@ -73,18 +71,13 @@ class PairMetrics:
         self._has_baseline = baseline is not None
         if classes is not None:
             outcomes = [2 * classes + d for d in [*self._decided, *([] if baseline is None else [baseline])]]
-            self._confusion = self._per_point(
-                [weights * (kinds == k) for kinds in outcomes for k in range(4)]
-            )
+            self._confusion = self._per_point([weights * (kinds == k) for kinds in outcomes for k in range(4)])
         request = Request(
             weighted=self._moments,
             similar=self._confusion if self._local else None,
             radius=-math.log(min_similarity) / delta if self._local else math.inf,
             nearest=self._per_point([np.ones(len(weights)), *self._decided]),
-            ranges=[
-                (one.scores[low], one.scores[high])
-                for one, (low, high) in zip(judged, self._ranges, strict=True)
-            ],
+            ranges=[(one.scores[low], one.scores[high]) for one, (low, high) in zip(judged, self._ranges, strict=True)],
         )
         rng = np.random.default_rng(seed)
         self._survey: Survey = survey(points, delta, request, runner, rng, exact=exact)
@@ -148,9 +141,7 @@ class PairMetrics:
 
         def gained(position: int) -> Floats:
             mine, theirs = own.T[4 * position :], near.T[4 * position :]
-            return (
-                mine[TP] * theirs[FP] + mine[FP] * theirs[TP] + mine[TN] * theirs[FN] + mine[FN] * theirs[TN]
-            )
+            return mine[TP] * theirs[FP] + mine[FP] * theirs[TP] + mine[TN] * theirs[FN] + mine[FN] * theirs[TN]
 
         unlike = (own.T[TN] + own.T[FP]) * (near.T[FN] + near.T[TP])
         unlike += (own.T[FN] + own.T[TP]) * (near.T[TN] + near.T[FP])
@@ -181,9 +172,7 @@ class PairMetrics:
             reach = critical_value() * math.sqrt(level * (1 - level) / max(1, len(ratios)))
             levels = np.clip([level, level - reach, level + reach], 0, 1)
             value, low, high = np.quantile(ratios, levels).tolist() if len(ratios) else (None,) * 3
-            estimates[name] = Estimate(
-                value=value, low=low, high=high, note=None if len(ratios) else "no pair"
-            )
+            estimates[name] = Estimate(value=value, low=low, high=high, note=None if len(ratios) else "no pair")
         above = Rate(int((ratios > tau).sum()), len(ratios), len(ratios), len(scores))
         estimates["lipschitz_violations"] = above.estimate("no pair")
         for name in ("lipschitz_p99", "lipschitz_p95", "lipschitz_violations"):
@@ -202,9 +191,7 @@ class PairMetrics:
         one = np.concatenate([self._survey.anchors, tied])
         other = np.concatenate([self._survey.partners[:, column], tied])
         rising = scores[high[other]] - scores[low[one]] >= scores[high[one]] - scores[low[other]]
-        ends = np.column_stack(
-            [np.where(rising, low[one], low[other]), np.where(rising, high[other], high[one])]
-        )
+        ends = np.column_stack([np.where(rising, low[one], low[other]), np.where(rising, high[other], high[one])])
         first, second = np.unique(ends[scores[ends[:, 1]] > scores[ends[:, 0]]], axis=0).T
         coordinates, of_row = self._points.coordinates, self._points.of_row
         distances = np.linalg.norm(coordinates[of_row[first]] - coordinates[of_row[second]], axis=1)

@@ -54,9 +54,7 @@ def survey(
         require_exact_size(points)
     kernel = Kernel(points.coordinates, delta, np.float64 if small else None)
     anchors, chances = points.sample(len(points) if exact or small else ANCHORS, rng)
-    ranges = [
-        tuple((end - low.mean()).astype(kernel.dtype) for end in (low, high)) for low, high in request.ranges
-    ]
+    ranges = [tuple((end - low.mean()).astype(kernel.dtype) for end in (low, high)) for low, high in request.ranges]
 
     def visit(strip: slice) -> tuple[np.ndarray, ...]:
         own = anchors[strip]

@@ -43,14 +43,10 @@ class Scored:
         """The scores of the rows with a positive label, if any has weight."""
         weights = pick(self.weights, self.classes)
         scores = self.scores[self.classes]
-        return (
-            Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
-        )
+        return Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
 
     def take(self, rows: Ints) -> "Scored":
-        arrays = {
-            name: pick(getattr(self, name), rows) for name in ("scores", "weights", "labels", "exposure")
-        }
+        arrays = {name: pick(getattr(self, name), rows) for name in ("scores", "weights", "labels", "exposure")}
         return replace(self, **arrays)
 
 
@@ -112,9 +108,7 @@ def cost(rows: Scored) -> tuple[str, float | None]:
     if rows.classes is None:
         return "mse", profile(rows, rows.distribution).estimates["mse"].value
     positives = rows.positives()
-    return "auc", auc(
-        rows.distribution, positives
-    ) if positives and positives.rows < rows.distribution.rows else None
+    return "auc", auc(rows.distribution, positives) if positives and positives.rows < rows.distribution.rows else None
 
 
 def auc(everyone: Distribution, positives: Distribution) -> float:
@@ -138,11 +132,7 @@ def calibration(
     edges = np.append(-np.inf, whole.quantile(np.linspace(0.1, 1, 10)))
     ranks = everyone.share_at_most(edges)
     shares = np.diff(ranks)
-    hits = (
-        np.diff(positives.share_at_most(edges)) * positives.weight / everyone.weight
-        if positives
-        else np.zeros(10)
-    )
+    hits = np.diff(positives.share_at_most(edges)) * positives.weight / everyone.weight if positives else np.zeros(10)
     return shares, everyone.mean_between(ranks[:-1], ranks[1:]), hits / np.maximum(shares, 1e-300)
 
 
@@ -180,11 +170,7 @@ def _add_ranking(result: Profile, rows: Scored, counts: Counts, deciles_of: Dist
         spreads = np.sqrt(shares * expected * (1 - expected) / result.mean.size)
         chance = float(0.8 * spreads.sum() + 1.2 * np.linalg.norm(spreads))
         result.estimates["calibration_error"] = Estimate(
-            value=error,
-            low=max(0.0, error - chance),
-            high=min(1.0, error + chance),
-            chance=chance,
-            rows=everyone.rows,
+            value=error, low=max(0.0, error - chance), high=min(1.0, error + chance), chance=chance, rows=everyone.rows
         )
 
 
@@ -211,9 +197,7 @@ def _add_losses(result: Profile, rows: Scored, labels: Bools | Floats, counts: C
     else:
         actual = float(np.average(labels, weights=rows.weights))
         residual = Mean.of(lambda block: labels[block] - actual / base * expected[block], size, rows.weights)
-        low, high = (
-            (actual + end for end in residual.bounds(critical_value())) if actual else (-np.inf, np.inf)
-        )
+        low, high = (actual + end for end in residual.bounds(critical_value())) if actual else (-np.inf, np.inf)
     result.estimates["actual_to_expected"] = Estimate(
         value=actual / base, low=finite(low / base), high=finite(high / base), rows=size
     )

@@ -42,13 +42,9 @@ def proxies(
             auc_bounds(area, size, len(held) - size)
             for area, size in zip(areas, members.sum(axis=0).tolist(), strict=True)
         ]
-        value, low, high = np.average(
-            np.column_stack([areas, bounds]), axis=0, weights=sizes[groups]
-        ).tolist()
+        value, low, high = np.average(np.column_stack([areas, bounds]), axis=0, weights=sizes[groups]).tolist()
         return Estimate(value=value, low=low, high=high, rows=len(held), sampled=len(rows) < len(known))
 
     columns = {name: np.arange(span.start, span.stop) for name, span in spans.items()}
-    each = sorted(
-        ((name, strength(span)) for name, span in columns.items()), key=lambda entry: -(entry[1].value or 0)
-    )
+    each = sorted(((name, strength(span)) for name, span in columns.items()), key=lambda entry: -(entry[1].value or 0))
     return strength(np.concatenate(list(columns.values()))), dict(each[:STRONGEST])

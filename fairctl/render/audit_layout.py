@@ -29,9 +29,7 @@ _HEADINGS = {
 
 
 def heading(audit: Audit) -> Section:
-    thresholds = ", ".join(
-        dict.fromkeys(f"{value:g}" for value in audit.thresholds.values() if value is not None)
-    )
+    thresholds = ", ".join(dict.fromkeys(f"{value:g}" for value in audit.thresholds.values() if value is not None))
     lines = [f"A decision is score >= {thresholds}." if thresholds else ""]
     lines += [
         f"{audit.favourable.capitalize()} scores are favourable."
@@ -39,35 +37,24 @@ def heading(audit: Audit) -> Section:
         else "High scores are assumed to be favourable (see --favourable)."
     ]
     lines += [f"Weighted by {audit.weight}." if audit.weight else "", "Brackets hold 95% intervals."]
-    return Section(
-        f"Audit of {audit.input}: {counted(audit.rows, 'row')}", lines=[" ".join(filter(None, lines))]
-    )
+    return Section(f"Audit of {audit.input}: {counted(audit.rows, 'row')}", lines=[" ".join(filter(None, lines))])
 
 
 def audit_sections(audit: Audit, *, detail: bool) -> list[Section]:
     def names(*sections: str) -> list[str]:
-        return [
-            n for n, d in CATALOGUE.items() if d.section in sections and (detail or n not in _ONLY_IN_DETAIL)
-        ]
+        return [n for n, d in CATALOGUE.items() if d.section in sections and (detail or n not in _ONLY_IN_DETAIL)]
 
     sections = [
-        side_by_side(
-            audit, "Overall", [(n, None) for n in names("performance", "groups", "errors", "disparity")]
-        )
+        side_by_side(audit, "Overall", [(n, None) for n in names("performance", "groups", "errors", "disparity")])
     ]
     for attribute, groups in audit.groups.items():
         decided = audit.get("impact_ratio", attribute) is not None
         shown = [n for n in names("disparity") if detail or not decided or n not in ("scoring_ratio", "smd")]
-        sections.append(
-            side_by_side(audit, f"By {attribute}", [(n, attribute) for n in shown], name_attributes=False)
-        )
+        sections.append(side_by_side(audit, f"By {attribute}", [(n, attribute) for n in shown], name_attributes=False))
         for score in audit.scores if detail or attribute not in audit.intersections else audit.scores[-1:]:
             sections += group_tables(audit, score, attribute, groups, detail=detail)
     individual = [(n, attribute) for n in names("individual") for attribute in [None, *audit.groups]]
-    sections += [
-        side_by_side(audit, f"Similar people (delta {audit.delta or 0:g})", individual),
-        proxy_section(audit),
-    ]
+    sections += [side_by_side(audit, f"Similar people (delta {audit.delta or 0:g})", individual), proxy_section(audit)]
     return [section for section in sections if section.rows]
 
 
@@ -75,7 +62,7 @@ def side_by_side(
     audit: Audit, title: str, places: Sequence[tuple[str, str | None]], *, name_attributes: bool = True
 ) -> Section:
     """One line per metric, and one column per score."""
-    section = Section(title, ["", *audit.scores])
+    section = Section(title, ["", *audit.scores], of_metrics=True)
     remarks: dict[str, dict[str, None]] = defaultdict(dict)
     for name, attribute in places:
         found = [audit.get(name, attribute, score=score) for score in audit.scores]
@@ -84,13 +71,7 @@ def side_by_side(
         label = f"{name} ({attribute})" if attribute and name_attributes else name
         whole = name == "identical_conflicts"
         section.rows.append(
-            [
-                label,
-                *(
-                    f"{m.value:,.0f}" if whole and m and m.value is not None else with_interval(m)
-                    for m in found
-                ),
-            ]
+            [label, *(f"{m.value:,.0f}" if whole and m and m.value is not None else with_interval(m) for m in found)]
         )
         if any(metric and metric.chance is not None for metric in found):
             section.rows.append(["  by chance, up to", *(number(m.chance) if m else "" for m in found)])
@@ -103,9 +84,7 @@ def side_by_side(
     return section
 
 
-def group_tables(
-    audit: Audit, score: str, attribute: str, groups: Sequence[str], *, detail: bool
-) -> list[Section]:
+def group_tables(audit: Audit, score: str, attribute: str, groups: Sequence[str], *, detail: bool) -> list[Section]:
     decided = audit.thresholds[score] is not None
     ratio = "impact_ratio" if decided else "scoring_ratio"
     if detail:
@@ -134,14 +113,7 @@ def group_tables(
 
 
 def group_table(
-    audit: Audit,
-    score: str,
-    attribute: str,
-    groups: Sequence[str],
-    names: Sequence[str],
-    ratio: str,
-    *,
-    tested: bool,
+    audit: Audit, score: str, attribute: str, groups: Sequence[str], names: Sequence[str], ratio: str, *, tested: bool
 ) -> Section:
     cells: list[tuple[str, str, Callable[[Metric], str]]] = [("rows", "count", lambda m: f"{m.value:,.0f}")]
     for name in names:
@@ -155,18 +127,14 @@ def group_table(
         share = audit.value("share", attribute, group, score=score)
         marked = share is not None and share < SMALL_SHARE and group != UNKNOWN
         found = [(audit.get(name, attribute, group, score=score), show) for _, name, show in cells]
-        section.rows.append(
-            [group + " †" * marked, *(show(metric) if metric else "" for metric, show in found)]
-        )
+        section.rows.append([group + " †" * marked, *(show(metric) if metric else "" for metric, show in found)])
         small |= marked
     section.lines = ["† under 2% of the rows."] if small else []
     return section.without_empty_columns()
 
 
 def proxy_section(audit: Audit) -> Section:
-    section = Section(
-        "Proxies: how well the features predict each attribute (AUC; 0.5 is not at all)", ["", "AUC"]
-    )
+    section = Section("Proxies: how well the features predict each attribute (AUC; 0.5 is not at all)", ["", "AUC"])
     for metric in audit.metrics:
         if metric.metric == "proxy_auc":
             section.rows.append([f"{metric.attribute}, from all features", with_interval(metric)])
@@ -187,11 +155,7 @@ def ll144_sections(audit: Audit) -> list[Section]:
             section = group_table(audit, score, attribute, known, [rate, ratio], ratio, tested=False)
             section.title = f"{kind} rates and impact ratios by {attribute}"
             section.header = [
-                {
-                    "favourable": "selection rate",
-                    "ratio": "impact ratio",
-                    "scoring ratio": "impact ratio",
-                }.get(h, h)
+                {"favourable": "selection rate", "ratio": "impact ratio", "scoring ratio": "impact ratio"}.get(h, h)
                 for h in section.header
             ]
             if not audit.weight:
@@ -200,8 +164,7 @@ def ll144_sections(audit: Audit) -> list[Section]:
                     found = audit.get(rate, attribute, group)
                     row.insert(2, f"{(found.value or 0) * (found.rows or 0):,.0f}" if found else "0")
             section.lines.append(
-                "Rows in an unknown category, not counted above: "
-                f"{audit.value('count', attribute, UNKNOWN) or 0:,.0f}."
+                f"Rows in an unknown category, not counted above: {audit.value('count', attribute, UNKNOWN) or 0:,.0f}."
             )
             section.lines += [f"Ratios are undefined: {summary.note}."] if summary.note else []
             sections.append(section)

@@ -7,36 +7,27 @@ from fairctl.results import Comparison, Metric
 
 
 def comparison_sections(result: Comparison) -> list[Section]:
-    design = (
-        "scored on the target rows" if result.folds == 1 else f"mean ± deviation over {result.folds} folds"
-    )
+    design = "scored on the target rows" if result.folds == 1 else f"mean ± deviation over {result.folds} folds"
     method = "the paper's procedure" if result.paper else "the default method"
-    title = (
-        f"{result.input}: {counted(result.rows, 'row')}, {method} at strength {result.strength:g}, {design}"
-    )
+    title = f"{result.input}: {counted(result.rows, 'row')}, {method} at strength {result.strength:g}, {design}"
     places = dict.fromkeys((m.metric, m.attribute) for m in reversed(result.metrics))
     tests = {
-        (t.metric, t.attribute, *(t.methods if t.test == "tukey" else [])): p_value(t.p_value)
-        for t in result.tests
+        (t.metric, t.attribute, *(t.methods if t.test == "tukey" else [])): p_value(t.p_value) for t in result.tests
     }
     pairs = list(dict.fromkeys(tuple(t.methods) for t in result.tests if t.test == "tukey"))
-    means = Section(title, ["", *result.scores])
+    means = Section(title, ["", *result.scores], of_metrics=True)
     differences = Section(
         "Do the methods differ? p-values, by ANOVA and by Tukey's HSD for each pair",
         ["", "ANOVA", *map("/".join, pairs)],
     )
     for name, attribute in reversed(places):
         label = name if attribute is None else f"{name} ({attribute})"
-        means.rows.append(
-            [label, *(_cell(result.get(name, attribute, score=score)) for score in result.scores)]
-        )
+        means.rows.append([label, *(_cell(result.get(name, attribute, score=score)) for score in result.scores)])
         if (name, attribute) in tests:
             differences.rows.append(
                 [label, tests[name, attribute], *(tests.get((name, attribute, *pair), "") for pair in pairs)]
             )
-    means.lines = list(
-        dict.fromkeys(f"{metric.metric}: {metric.note}." for metric in result.metrics if metric.note)
-    )
+    means.lines = list(dict.fromkeys(f"{metric.metric}: {metric.note}." for metric in result.metrics if metric.note))
     differences.lines = ["Folds share training rows, so these tests are a guide and not exact."]
     return [section for section in (means, differences) if section.rows]
 

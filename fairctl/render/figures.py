@@ -67,6 +67,10 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in wide_coverage if name in installed), "sans-serif"]
 
 
+def _ticks(most: int) -> MaxNLocator:
+    return MaxNLocator(most + 1, steps=[1, 2, 5, 10])
+
+
 def _wrapped(text: str, width: int = 24, most: int = 3) -> str:
     """A label on a few lines. A very long one loses its middle, since names often differ at the end."""
     lines = [part for line in textwrap.wrap(printable(text), width) for part in chop_cells(line, width)]
@@ -77,12 +81,7 @@ def _legend(figure: Figure, entries: dict[str, Any]) -> None:
     labels = [_wrapped(name, 44, 2) for name in entries]
     columns = max(1, min(len(labels), 56 // (7 + max(cell_len(label) for label in labels))))
     figure.legend(
-        list(entries.values()),
-        labels,
-        loc="outside lower center",
-        ncols=columns,
-        columnspacing=1.2,
-        fontsize=9,
+        list(entries.values()), labels, loc="outside lower center", ncols=columns, columnspacing=1.2, fontsize=9
     )
     lines = sum(label.count("\n") + 1 for label in labels) / columns
     figure.set_figheight(figure.get_figheight() + 0.19 * np.ceil(lines) + 0.1)
@@ -103,11 +102,7 @@ def _dots(figure: Figure, chart: Dots) -> None:
     entries: dict[str, Any] = {}
     for position, (name, estimates) in enumerate(chart.series.items()):
         shift = (position - (len(chart.series) - 1) / 2) * 0.6 / len(chart.series)
-        found = [
-            (row + shift, e.value, e.low, e.high)
-            for row, e in enumerate(estimates)
-            if e and e.value is not None
-        ]
+        found = [(row + shift, e.value, e.low, e.high) for row, e in enumerate(estimates) if e and e.value is not None]
         y, value, low, high = np.array(found, dtype=float).reshape(-1, 4).T
         colour, breaks = COLOURS[position % 8], np.full(len(y), np.nan)
         axes.plot(np.column_stack([low, high, breaks]).ravel(), np.repeat(y, 3), color=colour, linewidth=1.2)
@@ -117,7 +112,7 @@ def _dots(figure: Figure, chart: Dots) -> None:
         colour = COLOURS[position % 8] if len(chart.guides) > 1 else GREY
         line = axes.axvline(guide, color=colour, linestyle=DASHES[1 + position % 7], linewidth=1)
         entries |= {name: line} if name else {}
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(_ticks(4))
     if chart.percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
@@ -135,12 +130,7 @@ def _lines(figure: Figure, chart: Lines) -> None:
         for position, (name, (x, y)) in enumerate(series.items()):
             marker = MARKERS[position % 8] if chart.markers else None
             (entries[name],) = axes.plot(
-                x,
-                y,
-                color=COLOURS[position % 8],
-                linestyle=DASHES[position % 8],
-                marker=marker,
-                markersize=3.5,
+                x, y, color=COLOURS[position % 8], linestyle=DASHES[position % 8], marker=marker, markersize=3.5
             )
         if chart.level is not None:
             axes.axhline(chart.level, color=GREY, linewidth=0.8)
@@ -148,7 +138,7 @@ def _lines(figure: Figure, chart: Lines) -> None:
             ends = [axes.dataLim.x0, axes.dataLim.x1]
             axes.plot(ends, ends, color=GREY, linewidth=0.8, zorder=1)
         axes.set_title(_wrapped(title, 50, 2))
-        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(_ticks(5))
         axes.grid(axis="y")
         if count > 1:
             axes.set_yticks([])
@@ -167,13 +157,7 @@ def _heat_map(figure: Figure, chart: HeatMap) -> None:
     edges = (np.arange(len(names) + 1) - 0.5 for names in (chart.columns, chart.rows))
     top = max(1.0, float(np.nanmax(chart.values)))
     mesh = axes.pcolormesh(
-        *edges,
-        np.ma.masked_invalid(chart.values),
-        cmap=palette,
-        vmin=0,
-        vmax=top,
-        edgecolors="white",
-        linewidth=0.5,
+        *edges, np.ma.masked_invalid(chart.values), cmap=palette, vmin=0, vmax=top, edgecolors="white", linewidth=0.5
     )
     for (row, column), value in np.ndenumerate(chart.values):
         text, dark = ("–", False) if np.isnan(value) else (f"{value:.2f}", value < 0.55 * top)
@@ -182,9 +166,7 @@ def _heat_map(figure: Figure, chart: HeatMap) -> None:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     height = figure.get_figheight()
-    bar = figure.colorbar(
-        mesh, location="bottom", label=chart.axis, fraction=0.3 / height, aspect=28, pad=0.1 / height
-    )
+    bar = figure.colorbar(mesh, location="bottom", label=chart.axis, fraction=0.3 / height, aspect=28, pad=0.1 / height)
     if bar.solids:
         bar.solids.set_rasterized(True)
 
@@ -207,7 +189,7 @@ def _waterfall(figure: Figure, chart: Waterfall) -> None:
             va="center",
         )
     axes.set_xlim(0, totals.max() * 1.3 or 1)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(_ticks(4))
     axes.set_xlabel(chart.axis)
 
 
@@ -219,22 +201,14 @@ def _arrows(figure: Figure, chart: Arrows) -> None:
         axes.annotate("", chart.points[end], chart.points[start], arrowprops=arrow)
     # Points can all but coincide, so they are named in a legend, where labels cannot collide.
     entries = {
-        name: axes.plot(
-            *point, MARKERS[position % 8], color=COLOURS[(position + position // 8) % 8], markersize=7
-        )[0]
+        name: axes.plot(*point, MARKERS[position % 8], color=COLOURS[(position + position // 8) % 8], markersize=7)[0]
         for position, (name, point) in enumerate(chart.points.items())
     }
     axes.margins(0.1)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(_ticks(5))
     axes.grid()
     axes.set(xlabel=chart.x_axis, ylabel=chart.y_axis)
     _legend(figure, entries)
 
 
-_DRAWERS: dict[type, Any] = {
-    Dots: _dots,
-    Lines: _lines,
-    HeatMap: _heat_map,
-    Waterfall: _waterfall,
-    Arrows: _arrows,
-}
+_DRAWERS: dict[type, Any] = {Dots: _dots, Lines: _lines, HeatMap: _heat_map, Waterfall: _waterfall, Arrows: _arrows}

@@ -15,6 +15,14 @@ from fairctl.tables.groups import UNKNOWN, joined
 
 HEAT_MAP_COLUMNS = 7
 MOST_INTERSECTIONS = 7
+_COLUMNS = {
+    "selected": "the share at or above the threshold",
+    "ratio": "the favourable rate over the comparison group's",
+    "scoring ratio": "the share on the favourable side of the median, over the comparison group's",
+    "tpr": "the share of positives selected",
+    "fpr": "the share of negatives selected",
+    "A/E": "actual over expected",
+}
 
 
 def _in_section(section: str) -> list[str]:
@@ -22,15 +30,7 @@ def _in_section(section: str) -> list[str]:
 
 
 def performance_part(audit: Audit) -> Part:
-    names = [
-        *_in_section("performance"),
-        "mean",
-        "selection_rate",
-        "tpr",
-        "fpr",
-        "actual_to_expected",
-        "unfairness",
-    ]
+    names = [*_in_section("performance"), "mean", "selection_rate", "tpr", "fpr", "actual_to_expected", "unfairness"]
     part = Part("Overall", tables=[side_by_side(audit, "", [(name, None) for name in names])])
     part.left_out += (
         [] if audit.label else ["Accuracy, error rates and calibration need the true outcome: add --label."]
@@ -46,9 +46,7 @@ def largest_groups(audit: Audit, attribute: str, most: int) -> list[str]:
     ratio = ratio_of(audit, attribute, audit.scores[0])
     named = {ratio.worst, ratio.versus} if ratio else set()
     kept = set(
-        sorted(
-            groups, key=lambda group: (group not in named, -(audit.value("count", attribute, group) or 0))
-        )[:most]
+        sorted(groups, key=lambda group: (group not in named, -(audit.value("count", attribute, group) or 0)))[:most]
     )
     return [group for group in groups if group in kept]
 
@@ -63,12 +61,7 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
         )
 
     def dots(
-        metric: str,
-        axis: str,
-        guides: dict[str, float],
-        scores: Sequence[str] = audit.scores,
-        *,
-        percent: bool = True,
+        metric: str, axis: str, guides: dict[str, float], scores: Sequence[str] = audit.scores, *, percent: bool = True
     ) -> Dots:
         return Dots(
             groups,
@@ -91,8 +84,7 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
             name = "four-fifths line" + (f", {score}" if audit.scores[1:] else "")
             guides[name] = FOUR_FIFTHS * (audit.value(rate, attribute, ratio.versus, score=score) or 0)
     caption = (
-        "A dot left of the dashed line is under four-fifths of the comparison group's rate. "
-        "Bars are 95% intervals."
+        "A dot left of the dashed line is under four-fifths of the comparison group's rate. Bars are 95% intervals."
     )
     if any(audit.value(rate, attribute, group) for group in groups):
         part.charts.append(
@@ -113,10 +105,7 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
             Chart(f"recall-{attribute}", "Who is recognised", caption, dots("tpr", "true positive rate", {}))
         )
     if audit.value("actual_to_expected"):
-        caption = (
-            "At 1, a group's outcomes add up to its scores. Above 1 the scores are too low, "
-            "and below 1 too high."
-        )
+        caption = "At 1, a group's outcomes add up to its scores. Above 1 the scores are too low, and below 1 too high."
         drawing = dots("actual_to_expected", "actual over expected", {"": 1.0}, percent=False)
         part.charts.append(
             Chart(f"actual-to-expected-{attribute}", "Whose scores are too high or too low", caption, drawing)
@@ -124,6 +113,8 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
     part.tables.append(_disparity_table(audit, attribute))
     for score in audit.scores:
         part.tables += group_tables(audit, score, attribute, audit.groups[attribute], detail=False)
+    shown = [f"{name}: {meaning}" for name, meaning in _COLUMNS.items() if name in part.tables[-1].header]
+    part.tables[-1].lines += [f"{'; '.join(shown)}."] if shown else []
     return part
 
 
@@ -154,9 +145,7 @@ def intersection_part(audit: Audit) -> Part:
     for name in audit.intersections[:MOST_INTERSECTIONS]:
         part.tables += group_tables(audit, audit.scores[-1], name, audit.groups[name], detail=False)
     if audit.intersections[MOST_INTERSECTIONS:]:
-        part.left_out.append(
-            f"Only the first {MOST_INTERSECTIONS} intersections are shown. `fairctl audit` has all."
-        )
+        part.left_out.append(f"Only the first {MOST_INTERSECTIONS} intersections are shown. `fairctl audit` has all.")
     return part
 
 
@@ -178,8 +167,7 @@ def _heat_map(audit: Audit, score: str, first: str, second: str) -> list[Chart]:
     if np.isnan(values).all():
         return []
     caption = (
-        "Each cell's favourable rate over the comparison cell's. Darker is less favoured; "
-        "a dash marks an empty cell."
+        "Each cell's favourable rate over the comparison cell's. Darker is less favoured; a dash marks an empty cell."
     )
     caption += " Only the largest groups are shown." if values.size < len(audit.groups[name]) - 1 else ""
     return [
@@ -208,9 +196,7 @@ def individual_part(audit: Audit) -> Part:
     )
     names = dict.fromkeys(["roughness", "nfg", "prediction_consistency", *_in_section("individual")])
     attributes = [None, *(name for name in audit.groups if name not in audit.intersections[1:])]
-    part.tables.append(
-        side_by_side(audit, "", [(name, attribute) for name in names for attribute in attributes])
-    )
+    part.tables.append(side_by_side(audit, "", [(name, attribute) for name in names for attribute in attributes]))
     for attribute in audit.groups:
         found = {
             m.group or "all features": m
@@ -223,9 +209,7 @@ def individual_part(audit: Audit) -> Part:
                 "0.5 reveals nothing, and 1 all."
             )
             drawing = Dots(list(found), {"": list(found.values())}, "AUC", {"": 0.5})
-            part.charts.append(
-                Chart(f"proxies-{attribute}", f"Features that reveal {attribute}", caption, drawing)
-            )
+            part.charts.append(Chart(f"proxies-{attribute}", f"Features that reveal {attribute}", caption, drawing))
     return part
 
 
@@ -239,16 +223,6 @@ def comparison_part(result: Comparison) -> Part:
         found = [result.get(name, score=score) for score in result.scores]
         if any(metric and metric.value is not None for metric in found):
             part.charts.append(
-                Chart(
-                    f"compare-{name}",
-                    name,
-                    f"{CATALOGUE[name].meaning}.",
-                    Dots(result.scores, {"": found}, name),
-                )
+                Chart(f"compare-{name}", name, f"{CATALOGUE[name].meaning}.", Dots(result.scores, {"": found}, name))
             )
     return part
-
-
-def glossary_part(metrics: Sequence[str]) -> Part:
-    rows = [[name, definition.meaning] for name, definition in CATALOGUE.items() if name in metrics]
-    return Part("What the metrics mean", tables=[Section("", ["", ""], rows, prose=True)])

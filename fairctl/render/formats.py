@@ -51,8 +51,7 @@ def _csv(metrics: Sequence[Metric]) -> str:
     for metric in metrics:
         values = (getattr(metric, name) for name in names)
         writer.writerow(
-            spreadsheet_safe(v) if isinstance(v, str) else str(v).lower() if isinstance(v, bool) else v
-            for v in values
+            spreadsheet_safe(v) if isinstance(v, str) else str(v).lower() if isinstance(v, bool) else v for v in values
         )
     return text.getvalue()
 
@@ -78,20 +77,12 @@ def _junit(audit: Audit) -> str:
 
     failures = sum(map(audit.blocked_by, audit.checks))
     skipped = sum(check.verdict != "pass" for check in audit.checks) - failures
-    counts = {
-        "tests": str(len(audit.checks)),
-        "failures": str(failures),
-        "errors": "0",
-        "skipped": str(skipped),
-    }
+    counts = {"tests": str(len(audit.checks)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", {"name": "fairctl audit", **counts})
     for check in audit.checks:
         case = ElementTree.SubElement(
-            suite,
-            "testcase",
-            classname=printable(f"fairctl.{check.score}"),
-            name=printable(check_name(check)),
+            suite, "testcase", classname=printable(f"fairctl.{check.score}"), name=printable(check_name(check))
         )
         finding = printable(f"{check_name(check)}: {check_finding(check)}")
         if check.verdict == "pass":

@@ -7,6 +7,7 @@ from importlib import resources
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.charts import Chart, Part
 from fairctl.render.figures import draw
 from fairctl.render.text import printable
@@ -19,12 +20,7 @@ MOST_CHECKS = 100
 
 
 def page(
-    title: str,
-    subtitle: str,
-    sentences: Sequence[str],
-    findings: Findings,
-    parts: Sequence[Part],
-    runner: Runner,
+    title: str, subtitle: str, sentences: Sequence[str], findings: Findings, parts: Sequence[Part], runner: Runner
 ) -> str:
     environment = Environment(
         autoescape=True,
@@ -33,9 +29,7 @@ def page(
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    template = environment.from_string(
-        resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    )
+    template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     audit = findings if isinstance(findings, Audit) else None
     checks = sorted(audit.checks, key=lambda check: check.verdict == "pass")[:MOST_CHECKS] if audit else []
     figures: dict[int, Markup] = {}
@@ -50,13 +44,13 @@ def page(
             checks=[(check.verdict, check_name(check), check_finding(check)) for check in checks],
             warnings=[note.text for note in audit.notes if note.level == "warning"] if audit else [],
             parts=parts,
+            meanings={name: definition.meaning for name, definition in CATALOGUE.items()},
             figure=lambda chart: figures.get(id(chart)),
         )
 
     # Each chapter's first figures get room first, so a crowded page loses only later ones.
     charts = sorted(
-        ((rank, chart) for part in parts for rank, chart in enumerate(part.charts)),
-        key=lambda entry: entry[0],
+        ((rank, chart) for part in parts for rank, chart in enumerate(part.charts)), key=lambda entry: entry[0]
     )
     room = MOST_BYTES - len(rendered().encode())
     for position, (_, chart) in enumerate(charts):

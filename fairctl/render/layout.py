@@ -10,16 +10,15 @@ class Section:
     rows: list[list[str]] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     """Sentences under the table."""
+    of_metrics: bool = False
+    """Whether each row begins with a metric's name."""
     prose: bool = False
     """Whether the cells are text, which may break anywhere."""
 
     def without_empty_columns(self) -> "Section":
         kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
         return Section(
-            self.title,
-            [self.header[i] for i in kept],
-            [[row[i] for i in kept] for row in self.rows],
-            self.lines,
+            self.title, [self.header[i] for i in kept], [[row[i] for i in kept] for row in self.rows], self.lines
         )
 
     def text_columns(self) -> set[int]:

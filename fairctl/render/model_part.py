@@ -7,7 +7,7 @@ from fairctl.metrics.estimate import Estimate
 from fairctl.render.charts import Chart, Dots, Lines, Part
 from fairctl.render.summaries import training_sections, tuning_sections
 
-MOST_TERMS = 15
+MOST_TERMS = 12
 
 
 def model_part(model: Model | None) -> Part:
@@ -25,8 +25,7 @@ def model_part(model: Model | None) -> Part:
         {"": 0.0},
     )
     caption = (
-        f"The {len(largest)} largest of {model.encoding.width}. "
-        "A number's effect is over its whole training range."
+        f"The {len(largest)} largest of {model.encoding.width}. A number's effect is over its whole training range."
     )
     part.charts.append(Chart("coefficients", "What drives the score", caption, drawing))
     step = "epoch" if model.paper else "step"
@@ -36,19 +35,14 @@ def model_part(model: Model | None) -> Part:
                 "settled." if run.converged else "was still moving at the last."
             )
             part.charts.append(
-                Chart(
-                    name.lower(), f"{name} history", caption, _curves(run.history, {"": "loss"}, step, "loss")
-                )
+                Chart(name.lower(), f"{name} history", caption, _curves(run.history, {"": "loss"}, step, "loss"))
             )
     if model.paper and model.training.history[1:]:
         names = {name: name for name in model.training.history[0] if name != "loss"}
         caption = "Error rates, fairness gain and its gain over no penalty, on the training rows."
         part.charts.append(
             Chart(
-                "epochs",
-                "The paper's per-epoch curves",
-                caption,
-                _curves(model.training.history, names, step, "share"),
+                "epochs", "The paper's per-epoch curves", caption, _curves(model.training.history, names, step, "share")
             )
         )
     return part
@@ -57,7 +51,6 @@ def model_part(model: Model | None) -> Part:
 def _curves(history: list[Figures], names: dict[str, str], x_axis: str, y_axis: str) -> Lines:
     steps = np.arange(len(history), dtype=float)
     series = {
-        label: (steps, np.array([line.get(name) for line in history], dtype=float))
-        for label, name in names.items()
+        label: (steps, np.array([line.get(name) for line in history], dtype=float)) for label, name in names.items()
     }
     return Lines({"": series}, x_axis, y_axis)

@@ -19,9 +19,7 @@ def audit_sentences(audit: Audit) -> list[str]:
     ):
         values = [(score, audit.value(name, score=score)) for score in audit.scores]
         if values[0][1] is not None:
-            sentences.append(
-                f"{words} is {' and '.join(f'{number(value)} for {score}' for score, value in values)}."
-            )
+            sentences.append(f"{words} is {' and '.join(f'{number(value)} for {score}' for score, value in values)}.")
             break
     if roughness := audit.get("roughness"):
         share = f"{roughness.value or 0:.0%} of those between any two people, in squared terms"
@@ -32,9 +30,7 @@ def audit_sentences(audit: Audit) -> list[str]:
 
 def ratio_of(audit: Audit, attribute: str, score: str) -> Metric | None:
     """The ratio of decisions where there are any, and else of scores past the median."""
-    return audit.get("impact_ratio", attribute, score=score) or audit.get(
-        "scoring_ratio", attribute, score=score
-    )
+    return audit.get("impact_ratio", attribute, score=score) or audit.get("scoring_ratio", attribute, score=score)
 
 
 def _about_attribute(audit: Audit, attribute: str, ratio: Metric) -> str:
@@ -63,8 +59,7 @@ def _about_attribute(audit: Audit, attribute: str, ratio: Metric) -> str:
     last = ratio_of(audit, attribute, audit.scores[-1])
     if last and last is not ratio:
         sentence += (
-            f" With {last.score}, the lowest ratio is "
-            f"{'undefined' if last.value is None else _percent(last.value)}."
+            f" With {last.score}, the lowest ratio is {'undefined' if last.value is None else _percent(last.value)}."
         )
     return sentence
 
@@ -80,14 +75,8 @@ def comparison_sentences(result: Comparison) -> list[str]:
         ("auc", "Ranking accuracy (AUC; higher is better)"),
         ("roughness", "Roughness (how much similar people's scores differ; lower is better)"),
     ):
-        values = ", ".join(
-            f"{number(result.value(name, score=score))} for {score}" for score in result.scores
-        )
+        values = ", ".join(f"{number(result.value(name, score=score))} for {score}" for score in result.scores)
         p = next((test.p_value for test in result.tests if (test.test, test.metric) == ("anova", name)), None)
-        verdict = (
-            ""
-            if p is None
-            else f" The methods differ by {'more' if p < 0.05 else 'no more'} than the folds do."
-        )
+        verdict = "" if p is None else f" The methods differ by {'more' if p < 0.05 else 'no more'} than the folds do."
         sentences.append(f"{words} is {values}.{verdict}")
     return sentences

@@ -10,17 +10,12 @@ from fairctl.transport.stage import RANGES, Bounds, CellMap, Stage
 
 
 def transport_sql(transport: Transport, table: str, name: str) -> str:
-    require(
-        transport.id is None,
-        "A map with --ties split cannot be written as SQL: its hash has no portable form.",
-    )
+    require(transport.id is None, "A map with --ties split cannot be written as SQL: its hash has no portable form.")
     require(all(table.split(".")) and name, "--table and --as need names.")
     chain = transport.chain
     score = f"CAST(t.{_identifier(transport.score)} AS DOUBLE PRECISION)"
     levels = [f"{_level(attribute)} AS fairctl_g{i}" for i, attribute in enumerate(transport.attributes)]
-    steps = [
-        f"SELECT t.*, {score} AS fairctl_t0,\n  " + ",\n  ".join(levels) + f"\nFROM {_qualified(table)} t"
-    ]
+    steps = [f"SELECT t.*, {score} AS fairctl_t0,\n  " + ",\n  ".join(levels) + f"\nFROM {_qualified(table)} t"]
     for depth, (stage, epsilon) in enumerate(zip(chain.stages, chain.epsilons, strict=True), 1):
         before = f"fairctl_t{depth - 1}"
         moved = _stage(stage, "fairctl_t0" if chain.scheme == "nested" else before, before, chain.bounds)
@@ -68,11 +63,7 @@ def _level(attribute: KnownAttribute) -> str:
     column = f"t.{_identifier(attribute.column)}"
     if attribute.cuts:
         value = f"CAST({column} AS DOUBLE PRECISION)"
-        tests = [
-            f"{column} IS NULL",
-            *(f"{value} < {_number(cut)}" for cut in attribute.cuts),
-            f"{value} <= 1e100",
-        ]
+        tests = [f"{column} IS NULL", *(f"{value} < {_number(cut)}" for cut in attribute.cuts), f"{value} <= 1e100"]
         places = {name: str(place) for place, name in enumerate(attribute.levels)}
         cases = zip(tests, ["", *attribute.band_names()], strict=True)
         branches = " ".join(f"WHEN {test} THEN {places.get(name, 'NULL')}" for test, name in cases)
@@ -89,9 +80,7 @@ def _level(attribute: KnownAttribute) -> str:
 def _stage(stage: Stage, score: str, otherwise: str, bounds: Bounds) -> str:
     branches = [
         "  WHEN "
-        + " AND ".join(
-            f"fairctl_g{a} = {level}" for a, level in zip(stage.attributes, cell.levels, strict=True)
-        )
+        + " AND ".join(f"fairctl_g{a} = {level}" for a, level in zip(stage.attributes, cell.levels, strict=True))
         + f" THEN {_cell(cell, score, bounds)}\n"
         for cell in stage.cells
         if len(cell.scores)

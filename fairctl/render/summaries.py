@@ -25,15 +25,11 @@ def training_sections(model: "Model") -> list[Section]:
             ]
             for line in model.trade_off
         ]
-        sections.append(
-            Section("The trade-off, with auc, log_loss and recall on held-back rows", names, rows)
-        )
+        sections.append(Section("The trade-off, with auc, log_loss and recall on held-back rows", names, rows))
     title = f"Trained on {counted(run.rows, 'row')} and {counted(len(model.encoding.features), 'feature')}"
     section = _before_and_after(title, run, model, ["in-sample", "no penalty", f"strength {run.strength:g}"])
     if model.effective_rows is not None:
-        section.lines.append(
-            f"Weighted toward the target: the effective sample size is {model.effective_rows:,.0f}."
-        )
+        section.lines.append(f"Weighted toward the target: the effective sample size is {model.effective_rows:,.0f}.")
     return [*sections, section]
 
 
@@ -52,15 +48,13 @@ def tuning_sections(model: "Model") -> list[Section]:
 
 
 def _before_and_after(title: str, run: "Run", model: "Model", header: list[str]) -> Section:
-    section = Section(title, [*header, "change"])
+    section = Section(title, [*header, "change"], of_metrics=True)
     for name, before in run.before.items():
         after = run.after.get(name)
         if name != "decisions_changed":
             section.rows.append([name, number(before, 4), number(after, 4), _change(name, before, after)])
     graph = "sampled pairs" if run.sampled else "every pair"
-    section.lines = [
-        f"Roughness is how much similar people's scores differ, from {graph} at delta {model.delta:g}."
-    ]
+    section.lines = [f"Roughness is how much similar people's scores differ, from {graph} at delta {model.delta:g}."]
     return section
 
 
@@ -79,29 +73,15 @@ def repair_sections(summary: Sequence["Metric"], *, in_sample: bool) -> list[Sec
     stages = sorted(dict.fromkeys(metric.score for metric in summary), key=lambda stage: stage == "after")
     values = {(m.metric, m.attribute, m.group, m.score): m.value for m in summary}
     places = list(dict.fromkeys(key[:3] for key in values))
-    scope = (
-        "in-sample: these rows were used in the fit"
-        if in_sample
-        else "with a map fitted earlier or on other rows"
-    )
+    scope = "in-sample: these rows were used in the fit" if in_sample else "with a map fitted earlier or on other rows"
     overall = Section(f"Repair ({scope})", ["", *stages, "change"])
-    groups = Section(
-        "How far each group moved", ["", *(s for s in stages if s in ("before", "after")), "change"]
-    )
+    groups = Section("How far each group moved", ["", *(s for s in stages if s in ("before", "after")), "change"])
     for name, attribute, group in sorted(places, key=lambda place: (place[0] != "w1", place[0])):
         section = overall if group is None else groups
         own = {stage: values.get((name, attribute, group, stage)) for stage in section.header[1:-1]}
-        detail = (
-            attribute
-            if group is None
-            else group
-            if "=" in group and name != "mean"
-            else f"{attribute}={group}"
-        )
+        detail = attribute if group is None else group if "=" in group and name != "mean" else f"{attribute}={group}"
         cells = ["" if value is None else number(value, 4, own.get("before") or 0) for value in own.values()]
-        section.rows.append(
-            [f"{name} {detail or ''}".strip(), *cells, _change(name, own.get("before"), own["after"])]
-        )
+        section.rows.append([f"{name} {detail or ''}".strip(), *cells, _change(name, own.get("before"), own["after"])])
     if len(groups.rows) > MOST_GROUPS:
         groups.lines = [f"And {len(groups.rows) - MOST_GROUPS:,} more. `fairctl audit` shows every group."]
         del groups.rows[MOST_GROUPS:]

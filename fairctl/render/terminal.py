@@ -33,9 +33,7 @@ def wrapped(text: str, width: int, indent: str = "") -> list[str]:
 
 def _coloured(line: str) -> str:
     return re.sub(
-        rf"^  ({'|'.join(_COLOURS)})\b",
-        lambda found: f"  \x1b[1;{_COLOURS[found[1]]}m{found[1]}\x1b[0m",
-        line,
+        rf"^  ({'|'.join(_COLOURS)})\b", lambda found: f"  \x1b[1;{_COLOURS[found[1]]}m{found[1]}\x1b[0m", line
     )
 
 
@@ -57,10 +55,7 @@ def _table(section: Section, width: int) -> list[str]:
         for row in rows:
             name, *rest = chop_cells(row[0], widths[0]) if cell_len(row[0]) > widths[0] else [row[0]]
             cells = "".join("  " + _padded(row[i], widths[i], left=i in flush_left) for i in part)
-            lines += [
-                f"  {_padded(name, widths[0], left=True)}{cells}".rstrip(),
-                *(f"  {more}" for more in rest),
-            ]
+            lines += [f"  {_padded(name, widths[0], left=True)}{cells}".rstrip(), *(f"  {more}" for more in rest)]
     return lines
 
 

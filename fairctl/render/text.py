@@ -5,9 +5,7 @@ import re
 
 from fairctl.metrics.estimate import Estimate
 
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 UNDEFINED = "n/a"
@@ -25,9 +23,7 @@ def markdown_safe(text: str) -> str:
 
 def spreadsheet_safe(text: str) -> str:
     text = printable(text)
-    return (
-        f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
-    )
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
 
 
 def number(value: float | None, digits: int = 3, beside: float = 0.0) -> str:
@@ -47,18 +43,13 @@ def number(value: float | None, digits: int = 3, beside: float = 0.0) -> str:
 def interval(low: float | None, high: float | None) -> str:
     if low is None and high is None:
         return ""
-    return (
-        f"[{'-inf' if low is None else number(low, beside=high or 0)}, "
-        f"{'inf' if high is None else number(high)}]"
-    )
+    return f"[{'-inf' if low is None else number(low, beside=high or 0)}, {'inf' if high is None else number(high)}]"
 
 
 def with_interval(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
-    return (
-        f"{number(estimate.value, beside=estimate.high or 0)} {interval(estimate.low, estimate.high)}".strip()
-    )
+    return f"{number(estimate.value, beside=estimate.high or 0)} {interval(estimate.low, estimate.high)}".strip()
 
 
 def p_value(value: float | None) -> str:

@@ -21,13 +21,8 @@ def check_finding(check: Check) -> str:
     if check.value is None:
         return f"undefined: {check.note}" + (f" ({where})." if who else ".")
     # A value that misses its limit must not be printed as equal to it.
-    digits = next(
-        (d for d in range(3, 13) if number(check.value, d, check.limit) != number(check.limit, d)), 3
-    )
-    finding = (
-        f"{number(check.value, digits, check.limit)} {interval(check.low, check.high)}".strip()
-        + f", {where}."
-    )
+    digits = next((d for d in range(3, 13) if number(check.value, d, check.limit) != number(check.limit, d)), 3)
+    finding = f"{number(check.value, digits, check.limit)} {interval(check.low, check.high)}".strip() + f", {where}."
     if check.rows_needed:
         finding += f" About {check.rows_needed:,} rows in all would settle it."
     return finding + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")
@@ -39,14 +34,10 @@ def check_line(check: Check) -> str:
 
 def outcome(audit: Audit) -> str:
     words = {"pass": "passed", "fail": "failed", "inconclusive": "inconclusive"}
-    counts = {
-        word: sum(check.verdict == verdict for check in audit.checks) for verdict, word in words.items()
-    }
+    counts = {word: sum(check.verdict == verdict for check in audit.checks) for verdict, word in words.items()}
     tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
     return f"Limits on {audit.scores[-1]}: {'met' if audit.passed else 'NOT MET'} ({tally})"
 
 
 def checks_section(audit: Audit) -> list[Section]:
-    return (
-        [Section(outcome(audit), lines=[check_line(check) for check in audit.checks])] if audit.checks else []
-    )
+    return [Section(outcome(audit), lines=[check_line(check) for check in audit.checks])] if audit.checks else []

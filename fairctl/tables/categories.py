@@ -43,9 +43,7 @@ class Categories:
         """Without the levels that no row has."""
         present = self.counts > 0
         lookup: Ints = (np.cumsum(present) - present).astype(self.codes.dtype)
-        return Categories(
-            [name for name, kept in zip(self.names, present, strict=True) if kept], lookup[self.codes]
-        )
+        return Categories([name for name, kept in zip(self.names, present, strict=True) if kept], lookup[self.codes])
 
     def positions_in(self, known: Sequence[str]) -> Ints:
         """For each level, its place among `known`, or len(known) if it is not there."""
@@ -77,9 +75,7 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
     raw = np.empty(len(column), dtype=code_type(len(dictionary)))
     start = 0
     for chunk in column.chunks:
-        indices = (
-            chunk.indices.cast(pa.int32()).fill_null(len(dictionary)) if chunk.null_count else chunk.indices
-        )
+        indices = chunk.indices.cast(pa.int32()).fill_null(len(dictionary)) if chunk.null_count else chunk.indices
         raw[start : start + len(chunk)] = np.asarray(indices)
         start += len(chunk)
     counts = tally(raw, len(dictionary) + 1)
@@ -90,9 +86,7 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
 
     used = used[np.argsort(-counts[used], kind="stable")]
     spellings = dictionary.take(pa.array(used, mask=used == len(dictionary))).cast(pa.string()).to_pylist()
-    tidy = [
-        BLANK if text is None or (nan_is_blank and text == "nan") else level_name(text) for text in spellings
-    ]
+    tidy = [BLANK if text is None or (nan_is_blank and text == "nan") else level_name(text) for text in spellings]
     keys = [name_key(text) for text in tidy]
     commonest = dict(zip(reversed(keys), reversed(tidy), strict=True))
     if most is not None and len(commonest) > most:

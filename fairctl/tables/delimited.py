@@ -65,8 +65,7 @@ def _as_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
         expected = encoding or "UTF-8, UTF-16 or cp1252"
         raise InputError(f"{name} is not {expected} text. Name its encoding with --encoding.") from error
     require(
-        "\0" not in text,
-        f"{name} holds zero bytes, so it is neither CSV nor Parquet. If it is text, give --encoding.",
+        "\0" not in text, f"{name} holds zero bytes, so it is neither CSV nor Parquet. If it is text, give --encoding."
     )
     return text.lstrip("\ufeff").encode()
 
@@ -141,10 +140,7 @@ def _records(content: bytes, header: Header) -> Iterator[tuple[int, list[str] | 
     """Each record below the header with its first line. None stands for one whose quotes are broken."""
     # Spaces after a closing quote are padding, which the strict reader would take for a fault.
     padding = re.compile(rf'" +(?={re.escape(header.delimiter)}|\r|\n|\Z)')
-    lines = (
-        padding.sub('"', line) if '" ' in line else line
-        for line in islice(_lines(content), header.lines, None)
-    )
+    lines = (padding.sub('"', line) if '" ' in line else line for line in islice(_lines(content), header.lines, None))
     reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=True)
     line = header.lines + 1
     try:

@@ -87,9 +87,7 @@ class Encoding:
             else:
                 notes.note(f"Column {quoted(name)} is constant, and is ignored.")
         encoding = cls(features)
-        require(
-            features, "No feature is left: every column is constant, sensitive, ignored or an identifier."
-        )
+        require(features, "No feature is left: every column is constant, sensitive, ignored or an identifier.")
         require(
             encoding.width <= limits.ENCODED_COLUMNS,
             f"The features encode to {encoding.width:,} columns, and the limit is "
@@ -167,9 +165,7 @@ class Encoding:
             values = self._prepared(feature, columns[feature.column])
             if isinstance(feature, CategoryFeature):
                 kind = "a rare or new level" if feature.pooled else "a level unseen in training"
-                found[feature.column, f"{kind}, scored as 'other'"] = int(
-                    (values == len(feature.levels)).sum()
-                )
+                found[feature.column, f"{kind}, scored as 'other'"] = int((values == len(feature.levels)).sum())
                 continue
             if not feature.indicator:
                 found[feature.column, "a missing value, scored as the median"] = int(np.isnan(values).sum())

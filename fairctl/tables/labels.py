@@ -33,9 +33,7 @@ def classes(table: Table, name: str, positive: str | None, *, option: str = "--p
         problem = f"{quoted(levels.names[third])} is a third value, and there must be two."
         raise table.error(name, levels.first_row(third), f"{problem} It holds {listed(levels.names)}.")
     elif wanted is None:
-        raise table.error(
-            name, None, f"it holds {listed(levels.names)}. Say which counts as 1 with {option}."
-        )
+        raise table.error(name, None, f"it holds {listed(levels.names)}. Say which counts as 1 with {option}.")
     elif wanted not in keys:
         problem = f"no row has the {option} value {quoted(positive)}. It holds {listed(levels.names)}."
         raise table.error(name, None, problem)

@@ -12,25 +12,7 @@ from fairctl.arrays import Bools, Floats
 from fairctl.errors import InputError, quoted
 from fairctl.tables.table import Table, is_text
 
-MISSING = [
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "#na",
-    "<na>",
-    "nan",
-    "null",
-    "none",
-    "?",
-    ".",
-    "-",
-    "--",
-    "–",
-    "—",
-    "\\n",
-]
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—", "\\n"]
 TRUE_WORDS = ["1", "true", "yes", "t", "y"]
 FALSE_WORDS = ["0", "false", "no", "f", "n"]
 
@@ -87,9 +69,7 @@ def weights(table: Table, name: str | None, *, noun: str = "weight") -> Floats |
     return values
 
 
-def stray_error(
-    table: Table, name: str, column: pa.ChunkedArray, strays: Bools, cure: str = ""
-) -> InputError:
+def stray_error(table: Table, name: str, column: pa.ChunkedArray, strays: Bools, cure: str = "") -> InputError:
     row = int(strays.argmax())
     return table.error(name, row, f"{quoted(column[row].as_py())} is not a number. {cure}".strip())
 

@@ -153,9 +153,7 @@ def _parquet(content: Path | pa.Buffer, origin: Origin) -> Table:
 
 
 def _read_bounded(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    too_large = (
-        f"{name} is over {limits.CSV_BYTES >> 30} GB, the limit for CSV and pipes. Use a Parquet file."
-    )
+    too_large = f"{name} is over {limits.CSV_BYTES >> 30} GB, the limit for CSV and pipes. Use a Parquet file."
     if isinstance(file, io.BufferedReader):
         require(os.fstat(file.fileno()).st_size <= limits.CSV_BYTES, too_large)
     content = io.BytesIO()

@@ -85,7 +85,5 @@ class Table:
     def _matches(self, name: str) -> list[int]:
         positions = self._positions.get(name_key(name))
         if not positions:
-            raise InputError(
-                f"{self.origin.name} has no column {quoted(name)}. {suggestion(name, self.names)}"
-            )
+            raise InputError(f"{self.origin.name} has no column {quoted(name)}. {suggestion(name, self.names)}")
         return [position for position in positions if self.names[position] == name] or positions

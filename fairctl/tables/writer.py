@@ -22,9 +22,7 @@ def row_format(path: PathLike, chosen: str | None) -> str:
         require_choice("--format", chosen, FORMATS)
         return chosen
     name = os.fspath(path).lower()
-    require(
-        not name.endswith(_NOT_FOR_ROWS), f"Rows cannot be written as {path}. Use .csv, .tsv or .parquet."
-    )
+    require(not name.endswith(_NOT_FOR_ROWS), f"Rows cannot be written as {path}. Use .csv, .tsv or .parquet.")
     if name.endswith((".parquet", ".parq", ".pq")):
         return "parquet"
     return ("tsv" if name.endswith((".tsv", ".tsv.gz")) else "csv") + (".gz" if name.endswith(".gz") else "")

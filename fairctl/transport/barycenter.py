@@ -25,9 +25,7 @@ def barycenter(cells: list[Distribution], deviation: float) -> Distribution:
     lowest, highest = min(cell.values[0] for cell in cells), max(cell.values[-1] for cell in cells)
     wide = ranks[1:] > ranks[:-1]
     rows = sum(cell.rows for cell in cells)
-    return Distribution(
-        np.clip(values[wide], lowest, highest), np.append(0.0, ranks[1:][wide]), weight, rows, rows
-    )
+    return Distribution(np.clip(values[wide], lowest, highest), np.append(0.0, ranks[1:][wide]), weight, rows, rows)
 
 
 def targets(cell: Distribution, centre: Distribution) -> Floats:

@@ -48,16 +48,12 @@ class Passage:
         """The fair score if only the first `depth` attributes are corrected."""
         if self._chain.scheme == "marginal":
             return self._full(depth)
-        return _average(
-            [(share, partial(self._full, k)) for k, share in enumerate(self._chain.shares(depth))]
-        )
+        return _average([(share, partial(self._full, k)) for k, share in enumerate(self._chain.shares(depth))])
 
     def take(self, rows: Ints) -> "Passage":
         draws = self._draws
         own_draws = (lambda salt: draws(salt)[rows]) if draws else None
-        return Passage(
-            self._chain, self._reached[0][rows], [codes[rows] for codes in self._levels], own_draws
-        )
+        return Passage(self._chain, self._reached[0][rows], [codes[rows] for codes in self._levels], own_draws)
 
     def _full(self, depth: int) -> Floats:
         if depth not in self._reached:

@@ -6,9 +6,7 @@ RESOLUTION = 1000
 
 
 def least_correction(
-    attributes: int,
-    meets_target: Callable[[Sequence[float]], bool],
-    movement: Callable[[Sequence[float]], float],
+    attributes: int, meets_target: Callable[[Sequence[float]], bool], movement: Callable[[Sequence[float]], float]
 ) -> list[float]:
     """The ε per attribute, to three decimals. Full correction, all ε = 0, must meet the target.
 

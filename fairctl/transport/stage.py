@@ -67,9 +67,7 @@ class CellMap:
 
     def __post_init__(self) -> None:
         require(
-            len(self.scores) == len(self.targets)
-            and _rising(self.scores, strictly=True)
-            and _rising(self.targets),
+            len(self.scores) == len(self.targets) and _rising(self.scores, strictly=True) and _rising(self.targets),
             "a cell's knots must pair up and rise",
         )
 
@@ -119,9 +117,7 @@ class Stage:
                     tied = cell.ties.scores[tie] == own
                     lower, upper = cell.ties.lower[tie[tied]], cell.ties.upper[tie[tied]]
                     ranks = upper - draws[rows[tied]] * (upper - lower)
-                    moved.values[rows[tied]] = self.barycenter.values[
-                        np.searchsorted(self.barycenter.edges, ranks)
-                    ]
+                    moved.values[rows[tied]] = self.barycenter.values[np.searchsorted(self.barycenter.edges, ranks)]
         return moved
 
 

@@ -54,7 +54,5 @@ def _with_mean(heights: Floats, masses: Floats, mean: float, most: float) -> Flo
         free = (shifted > lowest) & (shifted < highest)
         if masses[free].sum() > 0:
             shifted[free] += (mean - masses @ shifted) / masses[free].sum()
-            shifted = np.clip(
-                shifted, np.maximum(lowest, heights - most), np.minimum(highest, heights + most)
-            )
+            shifted = np.clip(shifted, np.maximum(lowest, heights - most), np.minimum(highest, heights + most))
     return shifted

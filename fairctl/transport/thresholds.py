@@ -33,9 +33,7 @@ class Rule:
 
     def __post_init__(self) -> None:
         paired = 0 < len(self.thresholds) == len(self.shares)
-        require(
-            paired and self.shares.min() > 0 and abs(self.shares.sum() - 1) < 1e-9, "shares must sum to 1"
-        )
+        require(paired and self.shares.min() > 0 and abs(self.shares.sum() - 1) < 1e-9, "shares must sum to 1")
 
     def decide(self, scores: Floats, draws: Floats | None) -> Bools:
         if draws is None or len(self.thresholds) == 1:
@@ -59,9 +57,7 @@ class Curve:
         ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
         totals = {name: np.append(0.0, np.cumsum(mass[order])[ends]) for name, mass in self._per_row.items()}
         above, below = ordered[ends[:-1]], ordered[ends[:-1] + 1]
-        thresholds = np.concatenate(
-            [[NEVER], np.maximum((above + below) / 2, np.nextafter(below, NEVER)), [-NEVER]]
-        )
+        thresholds = np.concatenate([[NEVER], np.maximum((above + below) / 2, np.nextafter(below, NEVER)), [-NEVER]])
         # The blocks of the isotonic fit end at the corners of the ROC curve's convex hull.
         sizes = np.maximum(np.diff(totals["selection_rate"]), 1e-300)
         corners = isotonic_regression(np.diff(totals["tpr"]) / sizes, weights=sizes, increasing=False).blocks
@@ -88,9 +84,7 @@ class Curve:
             mass = self._per_row[name]
             total = np.full(len(offsets), mass[certain].sum())
             for threshold, start, share in zip(rule.thresholds, edges, rule.shares, strict=False):
-                passing = np.append(
-                    0.0, np.cumsum(np.tile((mass * (self.scores >= threshold))[open_rows], 2))
-                )
+                passing = np.append(0.0, np.cumsum(np.tile((mass * (self.scores >= threshold))[open_rows], 2)))
                 opens = (start - offsets) % 1
                 total += passing[np.searchsorted(laps, opens + share)] - passing[np.searchsorted(laps, opens)]
             lines.append(total / mass.sum())
@@ -109,19 +103,14 @@ def best_plain(curves: list[Curve], tolerance: float) -> Choice:
     dimensions = len(curves[0].rates)
     stride = max(1, sum(curve.rates.shape[1] for curve in curves) * len(curves) // 200_000)
     pivots = np.hstack(
-        [
-            np.hstack([curve.rates[:, ::stride], curve.rates[:, curve.corners][:, ::stride]])
-            for curve in curves
-        ]
+        [np.hstack([curve.rates[:, ::stride], curve.rates[:, curve.corners][:, ::stride]]) for curve in curves]
     )
     shifts = product((0.0, 0.5, 1.0), repeat=dimensions)
     floors = np.hstack([pivots - tolerance * np.array(shift)[:, None] for shift in shifts])
 
     def spans(curve: Curve, floors: Floats) -> tuple[Ints, Ints]:
         # Every rate rises along a curve, so the points in a window are one run.
-        first = [
-            np.searchsorted(rate, floor - 1e-15) for rate, floor in zip(curve.rates, floors, strict=True)
-        ]
+        first = [np.searchsorted(rate, floor - 1e-15) for rate, floor in zip(curve.rates, floors, strict=True)]
         last = [
             np.searchsorted(rate, floor + tolerance + 1e-15, "right")
             for rate, floor in zip(curve.rates, floors, strict=True)
@@ -137,9 +126,7 @@ def best_plain(curves: list[Curve], tolerance: float) -> Choice:
             first[first < last],
             last[first < last],
         )
-        totals += np.maximum.reduceat(np.append(curve.correct, 0.0), np.column_stack([first, last]).ravel())[
-            ::2
-        ]
+        totals += np.maximum.reduceat(np.append(curve.correct, 0.0), np.column_stack([first, last]).ravel())[::2]
     window = floors[:, [int(totals.argmax())]]
     rules = []
     for curve in curves:
@@ -182,8 +169,6 @@ def settled(curve: Curve, rule: Rule, draws: Floats, floors: Floats, tolerance: 
         return rule
     offsets = np.arange(OFFSETS) / OFFSETS
     rates = curve.lottery_rates(rule, draws, offsets)
-    outside = np.maximum(np.maximum(floors[:, None] - rates, rates - floors[:, None] - tolerance), 0).max(
-        axis=0
-    )
+    outside = np.maximum(np.maximum(floors[:, None] - rates, rates - floors[:, None] - tolerance), 0).max(axis=0)
     unusual = np.abs(rates - rates.mean(axis=1, keepdims=True)).max(axis=0)
     return Rule(rule.thresholds, rule.shares, float(offsets[np.lexsort([unusual, outside])[0]]))

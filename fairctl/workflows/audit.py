@@ -65,17 +65,12 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
                 found += placed(group.profile.estimates, name, split.name, group.name)
             for label, rows in absent.items():
                 found += placed(
-                    {"count": Estimate(value=rows, rows=rows, note="no rows with weight")},
-                    name,
-                    split.name,
-                    label,
+                    {"count": Estimate(value=rows, rows=rows, note="no rows with weight")}, name, split.name, label
                 )
             if small := [group.name for group in groups if group.known and not group.compared]:
                 left_out[split.name] = small
             each_w1 += [summary["w1"]] if len(split.parts) == 1 else []
-        metrics += (
-            placed(overall.estimates | ({"unfairness": _total(each_w1)} if each_w1 else {}), name) + found
-        )
+        metrics += placed(overall.estimates | ({"unfairness": _total(each_w1)} if each_w1 else {}), name) + found
         _remark_on(name, scored, overall, subject)
         # At 100 million rows the sorted scores take gigabytes.
         del scored.distribution, chance
@@ -86,8 +81,7 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
         notes.warn("No --sensitive, --model or --features was given, so no fairness metric was computed.")
     for attribute, names in left_out.items():
         notes.note(
-            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: "
-            f"{listed(names)}."
+            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
         )
     result = Audit(
         rows=subject.table.rows,
@@ -116,16 +110,12 @@ def _measure_groups(
 
     def measure(rows: Ints) -> tuple[int, Profile | None]:
         weights = pick(scored.weights, rows)
-        return len(rows), measure_group(
-            scored.take(rows), scored
-        ) if weights is None or weights.any() else None
+        return len(rows), measure_group(scored.take(rows), scored) if weights is None or weights.any() else None
 
     members = rows_by_code(split.codes, len(split.labels))
     threaded = len(split.codes) in THREADED_ROWS and len(split.codes) > 5000 * len(members)
     groups, absent = [], {}
-    for code, (rows, measured) in enumerate(
-        runner.map(measure, members) if threaded else map(measure, members)
-    ):
+    for code, (rows, measured) in enumerate(runner.map(measure, members) if threaded else map(measure, members)):
         runner.report(f"Measuring {split.name}", code + 1, len(members))
         if measured is None:
             absent[split.labels[code]] = rows
@@ -149,9 +139,7 @@ def _reference(name: str | None, split: Grouping, groups: list[Group]) -> Group 
 def _total(estimates: list[Estimate]) -> Estimate:
     if any(estimate.value is None for estimate in estimates):
         return undefined("an attribute's w1 is undefined")
-    value, low, high, chance = (
-        np.array([(e.value, e.low, e.high, e.chance) for e in estimates]).sum(axis=0).tolist()
-    )
+    value, low, high, chance = np.array([(e.value, e.low, e.high, e.chance) for e in estimates]).sum(axis=0).tolist()
     return Estimate(value=value, low=low, high=high, chance=chance)
 
 
@@ -159,8 +147,7 @@ def _remark_on(name: str, scored: Scored, overall: Profile, subject: Subject) ->
     decided = overall.rates.get("selection_rate")
     if not overall.mean.deviation:
         subject.notes.warn(
-            f"{quoted(name)} is constant. It treats everyone alike by telling no one apart: "
-            "that is not a fair model."
+            f"{quoted(name)} is constant. It treats everyone alike by telling no one apart: that is not a fair model."
         )
     elif decided and decided.value in (0, 1):
         subject.notes.warn(

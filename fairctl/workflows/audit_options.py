@@ -92,6 +92,4 @@ def _read_policy(path: PathLike) -> dict[str, Any]:
         first = error.errors()[0]
         place = first["loc"][: 2 if first["loc"][0] in ("min", "max") else 1]
         raise InputError(f"{name}: {'.'.join(map(str, place))} is wrong. {first['msg']}.") from error
-    return settings | {
-        key: os.path.join(os.path.dirname(name), settings[key]) for key in _PATHS if key in settings
-    }
+    return settings | {key: os.path.join(os.path.dirname(name), settings[key]) for key in _PATHS if key in settings}

@@ -33,9 +33,7 @@ class _Trial:
     def figures(self, strength: float) -> Figures:
         theta: Floats = self._logistic.penalised(self._neighbours, strength).coefficients
         scores = sigmoid(logits(self._matrix, theta))
-        return performance(scores, self._classes, self._weights) | {
-            "roughness": self._neighbours.roughness(theta)
-        }
+        return performance(scores, self._classes, self._weights) | {"roughness": self._neighbours.roughness(theta)}
 
 
 def strength_within(budget: float, problem: Problem) -> tuple[float, list[Figures]]:
@@ -47,9 +45,7 @@ def strength_within(budget: float, problem: Problem) -> tuple[float, list[Figure
 
     def affordable(strength: float) -> bool:
         each = [trial.figures(strength) for trial in trials]
-        tried[strength] = {
-            name: float(np.mean([figures[name] or 0.0 for figures in each])) for name in each[0]
-        }
+        tried[strength] = {name: float(np.mean([figures[name] or 0.0 for figures in each])) for name in each[0]}
         return (tried[0.0]["auc"] or 0.0) - (tried[strength]["auc"] or 0.0) <= budget
 
     low = max([strength for strength in STRENGTHS if affordable(strength)])

@@ -33,17 +33,7 @@ from fairctl.workflows.swapping import prediction_consistency
 from fairctl.workflows.training import Problem, Recipe, TrainingOptions, read_training, stratified_folds
 
 MOST_FOLDS = 100
-COMPARED = (
-    "auc",
-    "accuracy",
-    "log_loss",
-    "fnr",
-    "fpr",
-    "roughness",
-    "flip_rate",
-    *GAIN_METRICS,
-    *NFG_METRICS,
-)
+COMPARED = ("auc", "accuracy", "log_loss", "fnr", "fpr", "roughness", "flip_rate", *GAIN_METRICS, *NFG_METRICS)
 NEARLY_NO_RIDGE = 1e-9
 """The paper's baseline is unpenalised. This much picks one answer where one-hot columns are collinear."""
 
@@ -59,9 +49,7 @@ def compare(data: Data, *, label: str, **options: Unpack[CompareOptions]) -> Com
         notes, target = Notes(), options.get("target")
         if target is not None:
             refuse_options(
-                "cannot be used with --target",
-                folds=options.get("folds"),
-                fold_column=options.get("fold_column"),
+                "cannot be used with --target", folds=options.get("folds"), fold_column=options.get("fold_column")
             )
         table, people, recipe = read_training(data, label, options, notes, options.get("fold_column"))
         encoding = Encoding.learn(people.with_weight().columns, notes)
@@ -69,18 +57,13 @@ def compare(data: Data, *, label: str, **options: Unpack[CompareOptions]) -> Com
             other, weight = open_table(target, [label, *encoding.columns], notes), options.get("weight")
             test = people_for(encoding, other, weight if weight and other.has(weight) else None, notes)
             test.classes = classes(other, label, recipe.positive).is_positive
-            models = _fit_all(
-                people.with_weight(), test.with_weight(), encoding, recipe, runner, notes, shifted=True
-            )
-            folds = [
-                _measure(models, test, np.flatnonzero(test.weights), _groups(other, recipe), recipe, runner)
-            ]
+            models = _fit_all(people.with_weight(), test.with_weight(), encoding, recipe, runner, notes, shifted=True)
+            folds = [_measure(models, test, np.flatnonzero(test.weights), _groups(other, recipe), recipe, runner)]
         else:
             assigned, groups, folds = _folds(table, people, options), _groups(table, recipe), []
             for fold in range(int(assigned.max()) + 1):
                 held, kept = (
-                    np.flatnonzero(side & (people.weights > 0))
-                    for side in (assigned == fold, assigned != fold)
+                    np.flatnonzero(side & (people.weights > 0)) for side in (assigned == fold, assigned != fold)
                 )
                 source = people.take(kept)
                 # The paper scaled the whole table before it split it.
@@ -119,20 +102,11 @@ def _folds(table: Table, people: People, options: CompareOptions) -> Ints:
 
 
 def _fit_all(
-    source: People,
-    test: People,
-    encoding: Encoding,
-    recipe: Recipe,
-    runner: Runner,
-    notes: Notes,
-    *,
-    shifted: bool,
+    source: People, test: People, encoding: Encoding, recipe: Recipe, runner: Runner, notes: Notes, *, shifted: bool
 ) -> dict[str, Model]:
     """Both methods see the test rows' features, as they are meant to, and never their labels."""
     require(len(test) >= 2, "A fold has fewer than two rows. Use fewer folds.")
-    ifda = Problem(
-        source, encoding, replace(recipe, method="ifda"), runner, notes, test, reweight=shifted
-    ).model()
+    ifda = Problem(source, encoding, replace(recipe, method="ifda"), runner, notes, test, reweight=shifted).model()
     problem = Problem(source, encoding, recipe, runner, notes, test if shifted else None)
     strength = 1.0 if recipe.paper else recipe.strength
     ifrt = tuned(
@@ -148,9 +122,7 @@ def _fit_all(
     plain = ifrt.baseline
     if recipe.paper or shifted:
         ridge = NEARLY_NO_RIDGE if recipe.paper else None
-        plain = Logistic(
-            problem.matrix, source.labels * 1.0, source.weights, runner, ridge
-        ).plain.coefficients
+        plain = Logistic(problem.matrix, source.labels * 1.0, source.weights, runner, ridge).plain.coefficients
     return {"lr": replace(ifrt, coefficients=plain), "ifda": ifda, "ifrt": ifrt}
 
 
@@ -182,9 +154,7 @@ def _measure(
     for column, (name, one) in enumerate(scored.items()):
         estimates = profile(one, one.distribution).estimates | pairs.measure(column)
         # A gain is what a penalty adds, and the plain model has none.
-        wanted = [
-            metric for metric in COMPARED if name != "lr" or metric not in (*GAIN_METRICS, *NFG_METRICS)
-        ]
+        wanted = [metric for metric in COMPARED if name != "lr" or metric not in (*GAIN_METRICS, *NFG_METRICS)]
         metrics += placed({metric: estimates[metric] for metric in wanted}, name)
         for attribute, estimate in prediction_consistency(
             models[name], test.columns, present, test.weights, 0.5, recipe.seed
@@ -207,12 +177,7 @@ def _pooled(folds: list[list[Metric]]) -> tuple[list[Metric], list[Test]]:
             margin = float(stats.t.ppf(0.975, len(values) - 1)) * deviation / len(values) ** 0.5
             sampled = any(metric.sampled for metric in same)
             estimate = Estimate(
-                value=mean,
-                low=mean - margin,
-                high=mean + margin,
-                deviation=deviation,
-                sampled=sampled,
-                note=first.note,
+                value=mean, low=mean - margin, high=mean + margin, deviation=deviation, sampled=sampled, note=first.note
             )
             samples[first.metric, first.attribute][first.score] = values
         metrics += placed({first.metric: estimate}, first.score, first.attribute)
@@ -225,9 +190,7 @@ def _pooled(folds: list[list[Metric]]) -> tuple[list[Metric], list[Test]]:
         with warnings.catch_warnings(action="ignore"):
             anova = stats.f_oneway(*values_by_method).pvalue
             tukey = stats.tukey_hsd(*values_by_method).pvalue
-        tests.append(
-            Test(test="anova", metric=metric, attribute=attribute, methods=names, p_value=finite(anova))
-        )
+        tests.append(Test(test="anova", metric=metric, attribute=attribute, methods=names, p_value=finite(anova)))
         for a, b in combinations(range(len(names)), 2):
             tests.append(
                 Test(

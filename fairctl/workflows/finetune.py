@@ -35,16 +35,12 @@ def finetune(data: Data, *, model: Model | PathLike, **options: Unpack[FinetuneO
         as_printed = bool(options.get("paper"))
         require(
             as_printed or not loaded.paper,
-            "This model was trained with --paper, so it has no optimum to stay near. "
-            "Fine-tune it with --paper.",
+            "This model was trained with --paper, so it has no optimum to stay near. Fine-tune it with --paper.",
         )
         table = open_table(data, loaded.encoding.columns, notes)
         people = people_for(loaded.encoding, table, options.get("weight"), notes).with_weight()
         if len(people) < FEW_ROWS:
-            notes.warn(
-                f"Only {len(people)} target rows: they may not stand for the people that the model will "
-                "score."
-            )
+            notes.warn(f"Only {len(people)} target rows: they may not stand for the people that the model will score.")
         strength, exact = float(given(options.get("strength"), 1.0)), bool(options.get("exact"))
         return tuned(
             loaded,

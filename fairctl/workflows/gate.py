@@ -54,11 +54,7 @@ class Gate:
         audit.passed = not any(map(audit.blocked_by, audit.checks))
 
     def _attributes(self, audit: Audit) -> list[str]:
-        return [
-            name
-            for name in audit.groups
-            if self._options.get("intersections") or name not in audit.intersections
-        ]
+        return [name for name in audit.groups if self._options.get("intersections") or name not in audit.intersections]
 
     def _regressions(self, audit: Audit) -> Iterator[Limit]:
         """A headline metric may not be worse than the earlier value by more than its interval, or --tolerance."""
@@ -99,9 +95,7 @@ class Gate:
         for attribute in attributes:
             summary = audit.get(limit.metric, attribute)
             # The attribute's ratio is the lowest, so a ceiling has to look at each group.
-            if definition.limit_scope == "attribute" and not (
-                limit.metric in RATIOS and limit.bound == "max"
-            ):
+            if definition.limit_scope == "attribute" and not (limit.metric in RATIOS and limit.bound == "max"):
                 yield _check(limit, summary, attribute, audit)
             else:
                 yield _check_groups(limit, attribute, audit)
@@ -110,10 +104,7 @@ class Gate:
 def _parse_limit(key: str, bound: Literal["min", "max"], value: float) -> Limit:
     name, colon, attribute = (part.strip() for part in key.partition(":"))
     name = name.lower().replace("-", "_")
-    require(
-        name in CATALOGUE,
-        f"--{bound} names an unknown metric {quoted(name)}. {suggestion(name, list(CATALOGUE))}",
-    )
+    require(name in CATALOGUE, f"--{bound} names an unknown metric {quoted(name)}. {suggestion(name, list(CATALOGUE))}")
     definition = CATALOGUE[name]
     least, most = (0.0, 1.0) if name in RATIOS and bound == "min" else definition.range
     require(
@@ -126,9 +117,7 @@ def _parse_limit(key: str, bound: Literal["min", "max"], value: float) -> Limit:
         f"--{bound} {key} would ask for a worse model, since {definition.better} is better. Use --{natural}.",
     )
     per_attribute = definition.limit_scope != "overall" or definition.section == "performance"
-    require(
-        per_attribute or not colon, f"{name} belongs to the whole table, so its limit takes no attribute."
-    )
+    require(per_attribute or not colon, f"{name} belongs to the whole table, so its limit takes no attribute.")
     return Limit(name, attribute if colon else None, bound, float(value))
 
 
@@ -149,24 +138,17 @@ def _find_attribute(limit: Limit, audit: Audit) -> str:
 def _check_groups(limit: Limit, attribute: str, audit: Audit) -> Check:
     """Every group must meet the limit. The check reports the worst."""
     skipped = {UNKNOWN, *audit.left_out.get(attribute, [])}
-    groups = [
-        g for g in audit.groups.get(attribute, []) if g not in skipped and audit.get("share", attribute, g)
-    ]
+    groups = [g for g in audit.groups.get(attribute, []) if g not in skipped and audit.get("share", attribute, g)]
     if len(groups) < 2:
         return replace(_check(limit, None, attribute, audit), note="fewer than two groups to compare")
     # Ratios have simultaneous intervals already. The others are stretched to hold for all groups at once.
     stretch = 1.0 if limit.metric in RATIOS else critical_value(len(groups)) / critical_value()
-    checks = [
-        _check(limit, audit.get(limit.metric, attribute, group), attribute, audit, stretch)
-        for group in groups
-    ]
+    checks = [_check(limit, audit.get(limit.metric, attribute, group), attribute, audit, stretch) for group in groups]
     sign = -1 if limit.bound == "min" else 1
     return max(checks, key=lambda check: (_SEVERITY[check.verdict], sign * (check.value or 0.0)))
 
 
-def _check(
-    limit: Limit, metric: Metric | None, attribute: str | None, audit: Audit, stretch: float = 1.0
-) -> Check:
+def _check(limit: Limit, metric: Metric | None, attribute: str | None, audit: Audit, stretch: float = 1.0) -> Check:
     check = Check(
         score=audit.scores[-1],
         metric=limit.metric,
@@ -200,9 +182,5 @@ def _check(
     reach = 0.0 if hopeful is None else abs(hopeful - value)
     verdict: Verdict = "pass" if shortfall <= slack else "inconclusive" if reach >= shortfall else "fail"
     # An interval narrows with the square root of the rows.
-    needed = (
-        int(float(f"{audit.rows * 1.1 * (reach / shortfall) ** 2:.2g}"))
-        if verdict == "inconclusive"
-        else None
-    )
+    needed = int(float(f"{audit.rows * 1.1 * (reach / shortfall) ** 2:.2g}")) if verdict == "inconclusive" else None
     return replace(check, verdict=verdict, rows_needed=needed and max(needed, audit.rows + 1))

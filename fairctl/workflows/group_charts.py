@@ -27,27 +27,21 @@ def members_of(subject: Subject, attribute: str) -> dict[str, Ints]:
     """Each group's rows that have weight."""
     groups, weights = subject.groups[attribute], subject.last.weights
     members = zip(groups.names, rows_by_code(groups.codes, len(groups.names)), strict=True)
-    weighted = {
-        group_label(name): rows if weights is None else rows[weights[rows] > 0] for name, rows in members
-    }
+    weighted = {group_label(name): rows if weights is None else rows[weights[rows] > 0] for name, rows in members}
     return {name: rows for name, rows in weighted.items() if len(rows)}
 
 
 def curve_groups(audit: Audit, attribute: str, members: dict[str, Ints]) -> tuple[dict[str, Ints], str]:
     """The few groups that get a curve each, and a remark for the caption if some do not."""
     shown = {
-        g: members[g]
-        for g in largest_groups(audit, attribute, MOST_CURVES)
-        if len(members.get(g, ())) >= LEAST_ROWS
+        g: members[g] for g in largest_groups(audit, attribute, MOST_CURVES) if len(members.get(g, ())) >= LEAST_ROWS
     }
     return shown, "" if len(shown) == len(members) else f" {len(shown)} of {len(members):,} groups are shown."
 
 
 def group_charts(subject: Subject, audit: Audit, attribute: str) -> list[Chart]:
     members = members_of(subject, attribute)
-    return _calibration(subject, audit, attribute, members) + _over_thresholds(
-        subject, audit, attribute, members
-    )
+    return _calibration(subject, audit, attribute, members) + _over_thresholds(subject, audit, attribute, members)
 
 
 def _calibration(subject: Subject, audit: Audit, attribute: str, members: dict[str, Ints]) -> list[Chart]:
@@ -67,12 +61,8 @@ def _calibration(subject: Subject, audit: Audit, attribute: str, members: dict[s
                 "Outcomes against scores, by tenths of all scores. On the grey line, "
                 f"a score means what it says.{remark}"
             )
-            drawing = Lines(
-                {"": series}, f"mean {score}", "share with a positive outcome", diagonal=True, markers=True
-            )
-            charts.append(
-                Chart(f"calibration-{attribute}-{score}", f"Calibration of {score}", caption, drawing)
-            )
+            drawing = Lines({"": series}, f"mean {score}", "share with a positive outcome", diagonal=True, markers=True)
+            charts.append(Chart(f"calibration-{attribute}-{score}", f"Calibration of {score}", caption, drawing))
     return charts
 
 
@@ -90,17 +80,11 @@ def _over_thresholds(subject: Subject, audit: Audit, attribute: str, members: di
             position = None if reference is None else compared.index(reference)
             series[score] = (
                 thresholds,
-                impact_ratios(
-                    groups, thresholds, low_is_favourable=scored.low_is_favourable, reference=position
-                ),
+                impact_ratios(groups, thresholds, low_is_favourable=scored.low_is_favourable, reference=position),
             )
     caption = "The lowest group's impact ratio if the cut-off were moved. The grey line is four-fifths."
     drawing = Lines({"": series}, "threshold", "impact ratio", level=FOUR_FIFTHS)
-    return (
-        [Chart(f"thresholds-{attribute}", "Would another threshold help?", caption, drawing)]
-        if series
-        else []
-    )
+    return [Chart(f"thresholds-{attribute}", "Would another threshold help?", caption, drawing)] if series else []
 
 
 def gap_charts(subject: Subject, individual: "IndividualAudit") -> list[Chart]:
@@ -112,8 +96,6 @@ def gap_charts(subject: Subject, individual: "IndividualAudit") -> list[Chart]:
             if len(distance) > 1
             else {}
         )
-    caption = (
-        "Pairs of people, from the most alike on the left. A fair model starts near zero and rises gently."
-    )
+    caption = "Pairs of people, from the most alike on the left. A fair model starts near zero and rises gently."
     drawing = Lines({"": series}, "distance between two people", "gap between their scores", markers=True)
     return [Chart("score-gap", "Score gap against distance", caption, drawing)] if series else []

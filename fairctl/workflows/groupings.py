@@ -40,24 +40,17 @@ def attribute_sets(names: Sequence[str]) -> list[list[str]]:
 
 
 def groupings(attributes: Mapping[str, Categories]) -> list[Grouping]:
-    return [
-        _grouping(parts, [attributes[name] for name in parts]) for parts in attribute_sets(list(attributes))
-    ]
+    return [_grouping(parts, [attributes[name] for name in parts]) for parts in attribute_sets(list(attributes))]
 
 
 def _grouping(parts: list[str], groups: list[Categories]) -> Grouping:
     if len(groups) == 1:
         names = groups[0].names
         return Grouping(
-            parts,
-            list(map(group_label, names)),
-            groups[0].codes,
-            names.index(BLANK) if BLANK in names else None,
+            parts, list(map(group_label, names)), groups[0].codes, names.index(BLANK) if BLANK in names else None
         )
     cells = Cells.of([group.codes for group in groups])
-    named = [
-        tuple(group.names[level] for group, level in zip(groups, key, strict=True)) for key in cells.keys
-    ]
+    named = [tuple(group.names[level] for group, level in zip(groups, key, strict=True)) for key in cells.keys]
     places = {names: place for place, names in enumerate(names for names in named if BLANK not in names)}
     grouping = Grouping(parts, [joined(names) for names in places], cells.codes, None)
     if len(places) < len(named):
@@ -72,34 +65,19 @@ def _grouping(parts: list[str], groups: list[Categories]) -> Grouping:
 
 def references(reference: Names | Mapping[str, str], attributes: Mapping[str, Categories]) -> dict[str, str]:
     """The reference group of each grouping that has one, from `sex=male` or a bare `male`."""
-    specs = (
-        [f"{k}={v}" for k, v in reference.items()] if isinstance(reference, Mapping) else as_list(reference)
-    )
+    specs = [f"{k}={v}" for k, v in reference.items()] if isinstance(reference, Mapping) else as_list(reference)
     by_key = {name_key(name): name for name in attributes}
     chosen: dict[str, str] = {}
     for spec in specs:
         column, _, value = spec.partition("=")
-        scope, value = (
-            ([by_key[name_key(column)]], value) if name_key(column) in by_key else (list(attributes), spec)
-        )
-        found = {
-            a: name
-            for a in scope
-            for name in attributes[a].names
-            if name and level_key(name) == level_key(value)
-        }
+        scope, value = ([by_key[name_key(column)]], value) if name_key(column) in by_key else (list(attributes), spec)
+        found = {a: name for a in scope for name in attributes[a].names if name and level_key(name) == level_key(value)}
         if not found:
             known = [name for a in scope for name in attributes[a].names if name]
             raise InputError(
                 f"--reference {quoted(spec)} names no group of {listed(scope)}. {suggestion(value, known)}"
             )
-        require(
-            len(found) == 1,
-            f"--reference {quoted(spec)} fits {listed(found)}. Write it as ATTRIBUTE={value}.",
-        )
+        require(len(found) == 1, f"--reference {quoted(spec)} fits {listed(found)}. Write it as ATTRIBUTE={value}.")
         chosen |= found
     sets = [parts for parts in attribute_sets(list(attributes)) if all(part in chosen for part in parts)]
-    return {
-        JOIN.join(parts): joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]]
-        for parts in sets
-    }
+    return {JOIN.join(parts): joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]] for parts in sets}

@@ -63,9 +63,7 @@ class IndividualAudit:
         points = Points.merge(self.matrix, self.people.weights[self.rows])
         chosen = options.get("delta") or (model.delta if model else None)
         self.delta = chosen or automatic_delta(points.coordinates, np.random.default_rng(self.seed))
-        self.judged = [
-            Judged(s.scores[self.rows], pick(s.decisions, self.rows)) for s in subject.scored.values()
-        ]
+        self.judged = [Judged(s.scores[self.rows], pick(s.decisions, self.rows)) for s in subject.scored.values()]
         self.pairs = PairMetrics(
             points,
             self.delta,
@@ -87,9 +85,7 @@ class IndividualAudit:
         last = list(subject.scored)[-1]
         # A paper model's distance includes the sensitive columns, which are no proxies of themselves.
         sensitive = set(map(name_key, subject.groups))
-        spans = {
-            name: span for name, span in self.encoding.spans().items() if name_key(name) not in sensitive
-        }
+        spans = {name: span for name, span in self.encoding.spans().items() if name_key(name) not in sensitive}
         for attribute, groups in subject.groups.items():
             codes = groups.codes[self.rows]
             known = np.flatnonzero(codes < len(groups.names) - (BLANK in groups.names))
@@ -139,13 +135,7 @@ class IndividualAudit:
         if decisions.all() or not decisions.any():
             return dict.fromkeys(subject.groups, undefined(UNIFORM if np.ptp(scored.scores) else CONSTANT))
         return prediction_consistency(
-            subject.model,
-            self.people.columns,
-            subject.groups,
-            self.people.weights,
-            scored.threshold,
-            self.seed,
-            finish,
+            subject.model, self.people.columns, subject.groups, self.people.weights, scored.threshold, self.seed, finish
         )
 
     def _through_transport(self) -> Finish | None:

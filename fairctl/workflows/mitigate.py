@@ -39,17 +39,12 @@ def mitigate(data: Data, **options: Unpack[MitigateOptions]) -> Rows:
             require(
                 {name_key(a.column): a.cuts for a in attributes}
                 in ({}, {name_key(a.column): a.cuts for a in fitted.attributes}),
-                f"--sensitive differs from the attributes of the --transport file, {listed(columns)}. "
-                "Leave it out.",
+                f"--sensitive differs from the attributes of the --transport file, {listed(columns)}. Leave it out.",
             )
-            fitted = replace(
-                fitted, score=score or fitted.score, id=fitted.id and (options.get("id") or fitted.id)
-            )
+            fitted = replace(fitted, score=score or fitted.score, id=fitted.id and (options.get("id") or fitted.id))
             table, in_sample = open_table(data, [fitted.score, *columns], notes), False
         else:
-            require(
-                attributes, "Name the sensitive columns with --sensitive, or a saved map with --transport."
-            )
+            require(attributes, "Name the sensitive columns with --sensitive, or a saved map with --transport.")
             wanted = [score or "score", *(attribute.column for attribute in attributes)]
             table, calibration = open_table(data, wanted, notes), options.get("calibration")
             in_sample = calibration is None or _same_rows(data, calibration)

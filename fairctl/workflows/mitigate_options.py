@@ -44,16 +44,7 @@ class MitigateOptions(RowOptions, FeatureOptions, RunOptions, total=False):
 
 _SAVED = ("calibration", "transport", "save", "bounds")
 _OWN = {
-    "transport": (
-        *_SAVED,
-        "threshold",
-        "epsilon",
-        "target_unfairness",
-        "scheme",
-        "ties",
-        "min_cell",
-        "stages",
-    ),
+    "transport": (*_SAVED, "threshold", "epsilon", "target_unfairness", "scheme", "ties", "min_cell", "stages"),
     "thresholds": (*_SAVED, "constraint", "tolerance"),
     "smooth": ("threshold", "strength", *FeatureOptions.__annotations__),
 }
@@ -86,9 +77,7 @@ def check_options(method: str, options: Mapping[str, Any]) -> None:
             **{name: options.get(name) for name in _FIXED_AT_FIT},
         )
     if options.get("target_unfairness") is not None:
-        refuse_options(
-            "cannot be used with --target-unfairness, which chooses it", epsilon=options.get("epsilon")
-        )
+        refuse_options("cannot be used with --target-unfairness, which chooses it", epsilon=options.get("epsilon"))
     for name, choices in _CHOICES.items():
         require_choice(f"--{name}", options.get(name) or choices[0], choices)
     require_range("--min-cell", options.get("min_cell"), 1)

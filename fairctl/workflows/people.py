@@ -29,10 +29,7 @@ class People:
 
     def take(self, rows: Ints) -> "People":
         return replace(
-            self,
-            columns=take_rows(self.columns, rows),
-            weights=self.weights[rows],
-            classes=pick(self.classes, rows),
+            self, columns=take_rows(self.columns, rows), weights=self.weights[rows], classes=pick(self.classes, rows)
         )
 
     def with_weight(self) -> "People":
@@ -73,14 +70,9 @@ def chosen_features(
     protected = [table.resolve(attribute.column) for attribute in sensitive]
     taken = {table.resolve(name) for name in roles if name}
     for name in map(table.resolve, [*named, *protected]):
-        require(
-            name not in taken,
-            f"Column {quoted(name)} cannot be a feature or sensitive and have another role too.",
-        )
+        require(name not in taken, f"Column {quoted(name)} cannot be a feature or sensitive and have another role too.")
     if not use_sensitive and (both := [name for name in named if table.resolve(name) in protected]):
-        notes.warn(
-            f"{listed(both)} left out of the features: a sensitive column never counts toward similarity."
-        )
+        notes.warn(f"{listed(both)} left out of the features: a sensitive column never counts toward similarity.")
     columns = read_features(
         table,
         features=named,

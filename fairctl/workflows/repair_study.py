@@ -86,9 +86,7 @@ class RepairStudy:
         )
         part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
         if any(self._epsilons):
-            part.charts.append(
-                self._waterfall("waterfall-epsilon", "The same with a partial repair", self._epsilons)
-            )
+            part.charts.append(self._waterfall("waterfall-epsilon", "The same with a partial repair", self._epsilons))
         else:
             part.left_out.append("The waterfall for a partial repair needs --epsilon.")
         part.charts += self._trade_off()
@@ -104,15 +102,12 @@ class RepairStudy:
             )
             if 1 < len(self._names) <= MOST_ORDERED_ATTRIBUTES:
                 subsets = [
-                    s
-                    for size in range(len(self._names) + 1)
-                    for s in combinations(range(len(self._names)), size)
+                    s for size in range(len(self._names) + 1) for s in combinations(range(len(self._names)), size)
                 ]
                 part.charts.append(self._arrows("arrows-all-orders", "The same for every order", subsets))
             elif len(self._names) > 1:
                 part.left_out.append(
-                    f"The plot of every order needs at most {MOST_ORDERED_ATTRIBUTES} attributes in "
-                    "--sensitive."
+                    f"The plot of every order needs at most {MOST_ORDERED_ATTRIBUTES} attributes in --sensitive."
                 )
         for position, attribute in enumerate(self._names):
             part.charts += self._by_group(position, attribute)
@@ -125,9 +120,7 @@ class RepairStudy:
         if key not in self._outcomes:
             scores = self._fitter.fair_scores(epsilons, attributes)
             price = cost(replace(self._rows, scores=scores))[1] if self._cost_name else None
-            self._outcomes[key] = Outcome(
-                scores, largest_w1(scores, self._rows.weights, self._fitter.levels), price
-            )
+            self._outcomes[key] = Outcome(scores, largest_w1(scores, self._rows.weights, self._fitter.levels), price)
         return self._outcomes[key]
 
     def _order(self, epsilons: Sequence[float]) -> list[int]:
@@ -139,26 +132,18 @@ class RepairStudy:
 
     def _corrected(self, attributes: Sequence[int]) -> str:
         return (
-            "fair for " + " and ".join(self._names[attribute] for attribute in attributes)
-            if attributes
-            else "before"
+            "fair for " + " and ".join(self._names[attribute] for attribute in attributes) if attributes else "before"
         )
 
     def _waterfall(self, name: str, title: str, epsilons: Sequence[float]) -> Chart:
-        steps = [
-            self._names[a] + (f" (ε = {epsilons[a]:g})" if any(epsilons) else "")
-            for a in self._order(epsilons)
-        ]
+        steps = [self._names[a] + (f" (ε = {epsilons[a]:g})" if any(epsilons) else "") for a in self._order(epsilons)]
         caption = (
             "ε is the share of an attribute's unfairness that is kept."
             if any(epsilons)
             else "Correcting one attribute can also help or harm another."
         )
         return Chart(
-            name,
-            title,
-            caption,
-            Waterfall(steps, [outcome.unfairness for outcome in self._path(epsilons)], UNFAIRNESS),
+            name, title, caption, Waterfall(steps, [outcome.unfairness for outcome in self._path(epsilons)], UNFAIRNESS)
         )
 
     def _trade_off(self) -> list[Chart]:
@@ -167,14 +152,11 @@ class RepairStudy:
         if self._cost_name and outcomes[0].cost is not None:
             curve = np.array([(outcome.unfairness, outcome.cost) for outcome in outcomes]).T
             caption = "From a full repair on the left (ε = 0) to none on the right (ε = 1), in steps of 0.1."
-            drawing = Lines(
-                {"": {"": (curve[0], curve[1])}}, UNFAIRNESS, _COSTS[self._cost_name], markers=True
-            )
+            drawing = Lines({"": {"": (curve[0], curve[1])}}, UNFAIRNESS, _COSTS[self._cost_name], markers=True)
         else:
             caption = "ε is the share of unfairness that is kept: 0 is a full repair, and 1 is none."
             series: Series = {
-                name: (kept, np.array([outcome.w1[a] for outcome in outcomes]))
-                for a, name in enumerate(self._names)
+                name: (kept, np.array([outcome.w1[a] for outcome in outcomes])) for a, name in enumerate(self._names)
             }
             drawing = Lines({"": series}, "ε", "w1", markers=True)
         return [Chart("trade-off", "The trade-off over ε", caption, drawing)]
@@ -182,8 +164,7 @@ class RepairStudy:
     def _arrows(self, name: str, title: str, subsets: Sequence[tuple[int, ...]]) -> Chart:
         outcomes = {subset: self._outcome(subset, self._exact) for subset in subsets}
         points = {
-            self._corrected(subset): (outcome.unfairness, outcome.cost or 0.0)
-            for subset, outcome in outcomes.items()
+            self._corrected(subset): (outcome.unfairness, outcome.cost or 0.0) for subset, outcome in outcomes.items()
         }
         arrows = [
             (self._corrected(a), self._corrected(b))
@@ -231,8 +212,7 @@ class RepairStudy:
             Chart(
                 f"map-{attribute}",
                 f"How scores move, by {attribute}",
-                "Each group's scores before and after, rank for rank. "
-                f"Above the grey line they rise.{remark}",
+                f"Each group's scores before and after, rank for rank. Above the grey line they rise.{remark}",
                 Lines({"": maps}, f"{self._score} before", "after the repair", diagonal=True),
             ),
         ]
@@ -251,9 +231,7 @@ class RepairStudy:
         ).without_empty_columns()
 
 
-def study_repair(
-    subject: Subject, audit: Audit, epsilon: Epsilon, runner: Runner
-) -> tuple[Part, RepairStudy | None]:
+def study_repair(subject: Subject, audit: Audit, epsilon: Epsilon, runner: Runner) -> tuple[Part, RepairStudy | None]:
     if not subject.groups:
         return Part(TITLE), None
     if len(next(iter(subject.scored.values())).distribution.values) <= 2:
@@ -264,7 +242,5 @@ def study_repair(
     except TooFewCells:
         return Part(
             TITLE,
-            left_out=[
-                "The cost of a repair needs two groups of 5 rows or more for each attribute in --sensitive."
-            ],
+            left_out=["The cost of a repair needs two groups of 5 rows or more for each attribute in --sensitive."],
         ), None

@@ -54,29 +54,15 @@ class Sample:
         self._kept[batch.first_row] = columns
 
     def columns(self) -> list[np.ndarray]:
-        return [
-            np.concatenate(part)
-            for part in zip(*(self._kept[start] for start in sorted(self._kept)), strict=True)
-        ]
+        return [np.concatenate(part) for part in zip(*(self._kept[start] for start in sorted(self._kept)), strict=True)]
 
     def metric(
-        self,
-        stage: str,
-        name: str,
-        value: float | None,
-        attribute: str | None = None,
-        group: str | None = None,
+        self, stage: str, name: str, value: float | None, attribute: str | None = None, group: str | None = None
     ) -> list[Metric]:
-        return placed(
-            {name: Estimate(value=value, rows=len(self.rows), sampled=self.partial)}, stage, attribute, group
-        )
+        return placed({name: Estimate(value=value, rows=len(self.rows), sampled=self.partial)}, stage, attribute, group)
 
     def performance(self, stage: str, scores: Floats) -> list[Metric]:
-        return (
-            []
-            if self.labels is None
-            else self.metric(stage, *cost(Scored(scores, self.weights, self.labels)))
-        )
+        return [] if self.labels is None else self.metric(stage, *cost(Scored(scores, self.weights, self.labels)))
 
     def by_group(
         self,
@@ -89,9 +75,7 @@ class Sample:
         among: Floats | None = None,
     ) -> list[Metric]:
         """The weighted mean of `values` in each group, over the rows marked by `among`."""
-        mass = (np.ones(len(values)) if self.weights is None else self.weights) * (
-            1 if among is None else among
-        )
+        mass = (np.ones(len(values)) if self.weights is None else self.weights) * (1 if among is None else among)
         totals, sums = tally(codes, len(labels), mass), tally(codes, len(labels), mass * values)
         return [
             metric

@@ -99,9 +99,7 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
             parts[-1].charts[:0] = gap_charts(subject, individual) if individual else []
             parts.append(model_part(subject.model))
             sentences = audit_sentences(findings) + ([study.sentence()] if study else [])
-            provenance["Input SHA-256"] = (
-                source.sha256() if isinstance(source, Source) else _frame_hash(subject.table)
-            )
+            provenance["Input SHA-256"] = source.sha256() if isinstance(source, Source) else _frame_hash(subject.table)
             sampled += [f"the repair study, on {STUDY_ROWS:,} rows"] if study and study.sampled else []
             in_sample = "; ".join(
                 [
@@ -117,8 +115,7 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
             )
             if isinstance(findings, Audit):
                 missing = Part(
-                    "",
-                    left_out=["Curves, and the cost of a repair, need the table in place of a saved audit."],
+                    "", left_out=["Curves, and the cost of a repair, need the table in place of a saved audit."]
                 )
                 parts, sentences = _audit_parts(findings, [missing], {}), audit_sentences(findings)
             else:
@@ -134,11 +131,9 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
             or "nothing",
             "In-sample": in_sample,
         }
-        parts.append(findings_parts.glossary_part([metric.metric for metric in findings.metrics]))
         parts.append(
             Part(
-                "Provenance",
-                tables=[Section("", ["", ""], [list(entry) for entry in provenance.items()], prose=True)],
+                "Provenance", tables=[Section("", ["", ""], [list(entry) for entry in provenance.items()], prose=True)]
             )
         )
         subtitle = f"{os.path.basename(findings.input) or findings.input}, {counted(findings.rows, 'row')}."
@@ -173,9 +168,7 @@ def _command(source: object, options: Mapping[str, Any]) -> str:
             return ",".join(f"{key}={item}" for key, item in value.items())
         if isinstance(value, list | tuple):
             return ",".join(value)
-        return (
-            str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
-        )
+        return str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
 
     words = ["fairctl", "report", written(source.path if isinstance(source, Source) else source)]
     reading = (

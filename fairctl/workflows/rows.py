@@ -76,11 +76,7 @@ class Rows:
 
 def decision_name(score_name: str) -> str:
     """`decision` for `score`, `fair_decision` for `fair_score`, and `risk_decision` for `risk`."""
-    return (
-        score_name.removesuffix("score") + "decision"
-        if score_name.endswith("score")
-        else f"{score_name}_decision"
-    )
+    return score_name.removesuffix("score") + "decision" if score_name.endswith("score") else f"{score_name}_decision"
 
 
 def with_columns(

@@ -23,10 +23,7 @@ STRENGTH = 0.5
 
 
 def smooth(data: Data, options: MitigateOptions, runner: Runner) -> Rows:
-    require(
-        options.get("features"),
-        "--method smooth needs --features: the columns that say who is similar, or `all`.",
-    )
+    require(options.get("features"), "--method smooth needs --features: the columns that say who is similar, or `all`.")
     notes, column, seed = Notes(), options.get("score") or "score", options.get("seed") or 0
     table = open_table(data, [column, *feature_hints(options)], notes)
     scores, weights, sample = (
@@ -50,23 +47,13 @@ def smooth(data: Data, options: MitigateOptions, runner: Runner) -> Rows:
     if sample.wanted:
         rows = sample.rows[np.sort(np.random.default_rng(seed).permutation(len(sample.rows))[:50_000])]
         graph = neighbourhood(
-            matrix[rows],
-            weights[rows],
-            runner,
-            distance_width=encoding.width,
-            delta=delta,
-            exact=False,
-            seed=seed + 1,
+            matrix[rows], weights[rows], runner, distance_width=encoding.width, delta=delta, exact=False, seed=seed + 1
         ).graph
         for stage, values in ((BEFORE, scores), (AFTER, fair)):
             summary += sample.metric(stage, "roughness", graph.roughness(values[rows]))
             summary[-1].sampled, summary[-1].rows = graph.sampled or len(rows) < table.rows, len(rows)
-            summary += sample.metric(
-                stage, "mean", float(np.average(values[sample.rows], weights=sample.weights))
-            )
+            summary += sample.metric(stage, "mean", float(np.average(values[sample.rows], weights=sample.weights)))
             summary += sample.performance(stage, values[sample.rows])
     name = given(options.get("name"), "fair_score")
-    result = with_columns(
-        table, [name], lambda batch: [fair[batch.first_row :][: batch.rows]], options, runner
-    )
+    result = with_columns(table, [name], lambda batch: [fair[batch.first_row :][: batch.rows]], options, runner)
     return Rows(result, notes, summary=summary, in_sample=True)

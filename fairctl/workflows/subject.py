@@ -51,8 +51,7 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
     expected = options.get("expect_rows") or 0
     require(
         table.rows >= expected,
-        f"{table.origin.name} has {counted(table.rows, 'row')}, "
-        f"and --expect-rows asks for at least {expected:,}.",
+        f"{table.origin.name} has {counted(table.rows, 'row')}, and --expect-rows asks for at least {expected:,}.",
     )
     positive = options.get("positive")
     if model:
@@ -62,9 +61,7 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
         if label and table.has(model.label) and table.resolve(label) == table.resolve(model.label):
             positive = given(positive, model.positive)
     if label is None:
-        refuse_options(
-            "needs --label", positive=positive, task=options.get("task"), exposure=options.get("exposure")
-        )
+        refuse_options("needs --label", positive=positive, task=options.get("task"), exposure=options.get("exposure"))
 
     scores = _read_scores(table, options, model)
     row_weights = weights(table, options.get("weight"))
@@ -98,15 +95,7 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
                 "shown as unknown and left out of gaps and ratios."
             )
     return Subject(
-        table,
-        options,
-        model,
-        transport,
-        label and table.resolve(label).strip(),
-        attributes,
-        groups,
-        scored,
-        notes,
+        table, options, model, transport, label and table.resolve(label).strip(), attributes, groups, scored, notes
     )
 
 
@@ -117,16 +106,12 @@ def _fitted(options: AuditOptions) -> "tuple[Model | None, Transport | None]":
     from fairctl.fitted.model import Model
     from fairctl.fitted.transport import Transport
 
-    return None if model is None else Model.given(model), None if transport is None else Transport.given(
-        transport
-    )
+    return None if model is None else Model.given(model), None if transport is None else Transport.given(transport)
 
 
 def _has(table: Table, column: str, notes: Notes) -> bool:
     if not table.has(column):
-        notes.warn(
-            f"The model's column {quoted(column)} is not in the table, so metrics that need it are left out."
-        )
+        notes.warn(f"The model's column {quoted(column)} is not in the table, so metrics that need it are left out.")
     return table.has(column)
 
 
@@ -138,9 +123,7 @@ def _read_scores(table: Table, options: AuditOptions, model: "Model | None") -> 
             names.remove("fair_decision")
     if not names and model:
         return {"score": model.scores(model.encoding.read(table))}
-    require(
-        names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score."
-    )
+    require(names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score.")
     return {table.resolve(name).strip(): read_score(table, name, options.get("selected")) for name in names}
 
 
@@ -148,16 +131,9 @@ def read_score(table: Table, name: str, selected: object) -> Floats:
     """Numbers, or decisions in words."""
     column = table.column(name)
     reading = read_numbers(table, name, column)
-    known = (
-        reading.values[~np.isnan(reading.values)]
-        if reading.strays is not None or selected is not None
-        else None
-    )
+    known = reading.values[~np.isnan(reading.values)] if reading.strays is not None or selected is not None else None
     if known is not None and len(np.unique(known)) <= (2 if selected is not None else 0):
-        return (
-            classes(table, name, None if selected is None else str(selected), option="--selected").is_positive
-            * 1.0
-        )
+        return classes(table, name, None if selected is None else str(selected), option="--selected").is_positive * 1.0
     if reading.strays is not None:
         raise stray_error(table, name, column, reading.strays)
     return checked(table, name, reading.values, allow_missing=False)
@@ -171,9 +147,7 @@ def _threshold(name: str, scores: Floats, options: AuditOptions, notes: Notes) -
     threshold = options.get("threshold")
     if not _are_probabilities(scores):
         if threshold is None:
-            notes.note(
-                f"{quoted(name)} is not a probability, so there are no decision metrics without --threshold."
-            )
+            notes.note(f"{quoted(name)} is not a probability, so there are no decision metrics without --threshold.")
         return threshold
     # A threshold meant for amounts must not be applied to the 0/1 decisions beside them.
     if threshold is None or (not 0 < threshold <= 1 and ((scores == 0) | (scores == 1)).all()):

@@ -38,9 +38,7 @@ def prediction_consistency(
     inputs = {name_key(name): values for name, values in columns.items() if name in model.encoding.columns}
 
     def decide(rows: Ints, donors: Donors) -> Bools:
-        changed = {
-            name: columns[name].take(donors.get(name_key(name), rows)) for name in model.encoding.columns
-        }
+        changed = {name: columns[name].take(donors.get(name_key(name), rows)) for name in model.encoding.columns}
         scores = model.scores(changed)
         return (finish(scores, rows, donors) if finish else scores) >= threshold
 
@@ -50,12 +48,8 @@ def prediction_consistency(
         typical = [_typical_rows(groups[part], inputs.get(name_key(part))) for part in parts]
         swaps = math.prod(len(rows) - 1 for rows in typical) if all(map(len, typical)) else 0
         if not 0 < swaps <= MOST_SWAPS:
-            return undefined(
-                "too many combinations to swap" if swaps else "there is no other group to swap to"
-            )
-        known = np.flatnonzero(
-            np.all([groups[p].codes < len(t) for p, t in zip(parts, typical, strict=True)], axis=0)
-        )
+            return undefined("too many combinations to swap" if swaps else "there is no other group to swap to")
+        known = np.flatnonzero(np.all([groups[p].codes < len(t) for p, t in zip(parts, typical, strict=True)], axis=0))
         rows = known[sample_rows(len(known), MOST_SCORINGS // swaps, np.random.default_rng(seed))]
         own, survives = decide(rows, {}), np.ones(len(rows), dtype=bool)
         for steps in product(*(range(1, len(levels)) for levels in typical)):

@@ -64,12 +64,9 @@ def fit_thresholds(
     draws = draws_for(table, identifier, seed)
     if gain > WORTH_A_LOTTERY:
         trivial = (
-            len({rule.thresholds[0] for rule in rules}) == 1
-            and abs(rules[0].thresholds[0]) > np.abs(scores).max()
+            len({rule.thresholds[0] for rule in rules}) == 1 and abs(rules[0].thresholds[0]) > np.abs(scores).max()
         )
-        advice = (
-            f"A lottery between thresholds would be more accurate by {gain:.3f}: give --id COLUMN to key it"
-        )
+        advice = f"A lottery between thresholds would be more accurate by {gain:.3f}: give --id COLUMN to key it"
         if draws is None:
             require(
                 not trivial,
@@ -80,8 +77,7 @@ def fit_thresholds(
         else:
             own = [draws(0)[rows] for rows in members]
             rules = [
-                settled(c, rule, d, floors, tolerance)
-                for c, rule, d in zip(curves, mixed.rules, own, strict=True)
+                settled(c, rule, d, floors, tolerance) for c, rule, d in zip(curves, mixed.rules, own, strict=True)
             ]
             gap = np.ptp(
                 [c.realised_rates(rule, d) for c, rule, d in zip(curves, rules, own, strict=True)], axis=0
@@ -101,15 +97,12 @@ def fit_thresholds(
         tolerance=tolerance,
         bounds=options.get("bounds") or natural_bounds(scores),
         cells=[
-            CellRule(list(key), len(rows), rule)
-            for key, rows, rule in zip(cells.keys, members, rules, strict=True)
+            CellRule(list(key), len(rows), rule) for key, rows, rule in zip(cells.keys, members, rules, strict=True)
         ],
     )
 
 
-def apply_thresholds(
-    table: Table, fitted: Thresholds, options: MitigateOptions, runner: Runner, notes: Notes
-) -> Rows:
+def apply_thresholds(table: Table, fitted: Thresholds, options: MitigateOptions, runner: Runner, notes: Notes) -> Rows:
     sample = Sample(table, options)
 
     def compute(batch: Table) -> list[np.ndarray]:

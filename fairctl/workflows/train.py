@@ -22,21 +22,13 @@ class TrainOptions(TrainingOptions, total=False):
 def train(data: Data, *, label: str, **options: Unpack[TrainOptions]) -> Model:
     """A logistic regression with a graph-Laplacian penalty."""
     with job(options, TrainOptions) as runner:
-        method, budget, target = (
-            options.get("method") or "ifrt",
-            options.get("max_auc_loss"),
-            options.get("target"),
-        )
+        method, budget, target = (options.get("method") or "ifrt", options.get("max_auc_loss"), options.get("target"))
         require_choice("--method", method, ("ifrt", "ifda"))
-        require(
-            method == "ifrt" or target is not None, "--method ifda needs the target rows: give --target FILE."
-        )
+        require(method == "ifrt" or target is not None, "--method ifda needs the target rows: give --target FILE.")
         require_range("--max-auc-loss", budget, 0, 0.5)
         if budget is not None:
             refuse_options(
-                "cannot be used with --max-auc-loss",
-                strength=options.get("strength"),
-                paper=options.get("paper"),
+                "cannot be used with --max-auc-loss", strength=options.get("strength"), paper=options.get("paper")
             )
         notes = Notes()
         _, people, recipe = read_training(data, label, options, notes)
@@ -45,9 +37,7 @@ def train(data: Data, *, label: str, **options: Unpack[TrainOptions]) -> Model:
         others = None
         if target is not None:
             table, weight = open_table(target, encoding.columns, notes), options.get("weight")
-            others = people_for(
-                encoding, table, weight if weight and table.has(weight) else None, notes
-            ).with_weight()
+            others = people_for(encoding, table, weight if weight and table.has(weight) else None, notes).with_weight()
         problem = Problem(people, encoding, replace(recipe, method=method), runner, notes, others)
         # The matrix holds the same values now, and a large table should not be in memory twice.
         del people

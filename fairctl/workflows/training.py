@@ -97,10 +97,7 @@ class Problem:
         *,
         reweight: bool = True,
     ) -> None:
-        require(
-            0 < source.labels.mean() < 1,
-            f"Too few rows: a fold has one class of {quoted(recipe.label)} only.",
-        )
+        require(0 < source.labels.mean() < 1, f"Too few rows: a fold has one class of {quoted(recipe.label)} only.")
         self.encoding, self.recipe, self.runner, self.notes = encoding, recipe, runner, notes
         self.classes, self.weights = source.labels, source.weights
         self.matrix: Floats = encoding.matrix(source.columns, runner)
@@ -108,15 +105,11 @@ class Problem:
         linked, linked_weights = self.matrix, source.weights
         if target:
             both = np.vstack([self.matrix, encoding.matrix(target.columns, runner)])
-            weights = np.concatenate(
-                [source.weights, target.weights * source.weights.mean() / target.weights.mean()]
-            )
+            weights = np.concatenate([source.weights, target.weights * source.weights.mean() / target.weights.mean()])
             self.matrix = both[: len(source)]
             if reweight:
                 self._reweight(both, weights)
-            linked, linked_weights = (
-                (both, weights) if recipe.method == "ifda" else (self.matrix, source.weights)
-            )
+            linked, linked_weights = (both, weights) if recipe.method == "ifda" else (self.matrix, source.weights)
         self.neighbours = link(linked, linked_weights, encoding, recipe, runner)
 
     def logistic(self) -> Logistic:
@@ -128,7 +121,8 @@ class Problem:
             given_rows = (self.matrix, self.classes.astype(float), self.weights, self.neighbours)
             plain = paper.train(*given_rows, 0.0, self.runner)
             solution = paper.train(*given_rows, recipe.strength, self.runner) if recipe.strength else plain
-            baseline, coefficients, curvature = plain.theta, solution.theta, np.zeros((len(plain.theta),) * 2)
+            baseline, coefficients = plain.theta, solution.theta
+            curvature: Floats = np.zeros((len(baseline), len(baseline)))
             history = self._epochs(solution, plain)
         else:
             logistic = self.logistic()
@@ -139,9 +133,7 @@ class Problem:
             warn_unless_converged(solution, self.notes)
         before, after = self._figures(baseline), self._figures(coefficients)
         if (before["auc"] or 0) > 0.9999:
-            self.notes.warn(
-                "The features predict the label almost perfectly. If one of them leaks it, use --ignore."
-            )
+            self.notes.warn("The features predict the label almost perfectly. If one of them leaks it, use --ignore.")
         return Model(
             label=recipe.label,
             positive=recipe.positive,
@@ -181,15 +173,11 @@ class Problem:
 
     def _figures(self, theta: Floats) -> Figures:
         scores = sigmoid(logits(self.matrix, theta))
-        return performance(scores, self.classes, self.weights) | {
-            "roughness": self.neighbours.roughness(theta)
-        }
+        return performance(scores, self.classes, self.weights) | {"roughness": self.neighbours.roughness(theta)}
 
     def _epochs(self, solution: Solution, plain: Solution) -> list[Figures]:
         """The paper's per-epoch curves, on the training rows."""
-        positives, negatives = (
-            self.weights * side / (self.weights @ side) for side in (self.classes, ~self.classes)
-        )
+        positives, negatives = (self.weights * side / (self.weights @ side) for side in (self.classes, ~self.classes))
 
         def curves(path: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
             thetas = np.array(path)
@@ -200,26 +188,16 @@ class Problem:
         fnr, fpr, gain = curves(solution.path)
         plain_gain = curves(plain.path)[2][np.minimum(np.arange(len(gain)), len(plain.path) - 1)]
         lines = np.column_stack([solution.losses, fnr, fpr, gain, gain - plain_gain]).tolist()
-        return [
-            dict(zip(("loss", "fnr", "fpr", "fairness_gain", "nfg"), line, strict=True)) for line in lines
-        ]
+        return [dict(zip(("loss", "fnr", "fpr", "fairness_gain", "nfg"), line, strict=True)) for line in lines]
 
 
-def link(
-    matrix: Floats, weights: Floats, encoding: Encoding, recipe: Recipe, runner: Runner
-) -> Neighbourhood:
+def link(matrix: Floats, weights: Floats, encoding: Encoding, recipe: Recipe, runner: Runner) -> Neighbourhood:
     if recipe.paper:
         return paper.neighbourhood(matrix, recipe.delta, runner)
     width = encoding.without(recipe.not_in_distance(encoding)).width
     require(width, "No feature is left beside the sensitive columns, so nothing says who is similar.")
     return neighbourhood(
-        matrix,
-        weights,
-        runner,
-        distance_width=width,
-        delta=recipe.delta,
-        exact=recipe.exact,
-        seed=recipe.seed,
+        matrix, weights, runner, distance_width=width, delta=recipe.delta, exact=recipe.exact, seed=recipe.seed
     )
 
 

@@ -57,9 +57,7 @@ def fit_transport(
         if (target := options.get("target_unfairness")) is not None:
             epsilons = _epsilons_for_target(fitter, target, names)
             chosen = ",".join(f"{name}={epsilon:g}" for name, epsilon in zip(names, epsilons, strict=True))
-            notes.note(
-                f"The least correction that meets the target on the calibration rows is --epsilon {chosen}"
-            )
+            notes.note(f"The least correction that meets the target on the calibration rows is --epsilon {chosen}")
         chain = fitter.chain(epsilons)
     except TooFewCells as error:
         raise InputError(
@@ -97,9 +95,7 @@ def _epsilons_for_target(fitter: Fitter, target: float, names: list[str]) -> lis
     return least_correction(len(names), lambda epsilons: max(unfairness(epsilons)) <= target, movement)
 
 
-def apply_transport(
-    table: Table, transport: Transport, options: MitigateOptions, runner: Runner, notes: Notes
-) -> Rows:
+def apply_transport(table: Table, transport: Transport, options: MitigateOptions, runner: Runner, notes: Notes) -> Rows:
     name, last = given(options.get("name"), "fair_score"), len(transport.attributes)
     sample = Sample(table, options)
     depths = [*(range(1, last + 1) if options.get("stages") else []), last]
@@ -115,15 +111,11 @@ def apply_transport(
         totals[batch.first_row] = np.array([passage.unseen, *sums])
         if len(rows := sample.within(batch)):
             part = passage if len(rows) == batch.rows else passage.take(rows)
-            sample.keep(
-                batch, [*(part.after(depth) for depth in range(last + 1)), *(codes[rows] for codes in levels)]
-            )
+            sample.keep(batch, [*(part.after(depth) for depth in range(last + 1)), *(codes[rows] for codes in levels)])
         return columns
 
     save = options.get("save")
-    data = with_columns(
-        table, names, compute, options, runner, lambda: transport.save(save) if save else None
-    )
+    data = with_columns(table, names, compute, options, runner, lambda: transport.save(save) if save else None)
     unseen, *sums = np.sum([totals[start] for start in sorted(totals)], axis=0).tolist()
     if small := transport.small_cells():
         shown = listed((f"{cell} ({counted(rows, 'row')})" for cell, rows in small.items()), 5)

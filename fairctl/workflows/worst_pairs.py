@@ -24,9 +24,7 @@ def write_worst_pairs(path: PathLike, pairs: Pairs, rows: Ints, features: Column
     scores, identifier = subject.last.scores, subject.options.get("id")
 
     def text(values: list[str | None]) -> pa.Array:
-        return pa.array(
-            [v if chosen == "parquet" or v is None else spreadsheet_safe(v) for v in values], pa.string()
-        )
+        return pa.array([v if chosen == "parquet" or v is None else spreadsheet_safe(v) for v in values], pa.string())
 
     def who(positions: Ints) -> pa.Array:
         if identifier is None:
@@ -50,9 +48,7 @@ def write_worst_pairs(path: PathLike, pairs: Pairs, rows: Ints, features: Column
     with whole_output(path) as file:
         write_rows([pa.table(data)], file, chosen)
     if pairs.sampled:
-        subject.notes.note(
-            "The worst pairs were searched for from a sample of the rows. --exact searches from all."
-        )
+        subject.notes.note("The worst pairs were searched for from a sample of the rows. --exact searches from all.")
 
 
 def _shown(values: Values, row: int) -> str:
