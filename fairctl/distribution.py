@@ -81,18 +81,36 @@ class Distribution:
         low, high = (self.quantile((below + offset) / self.copies) for offset in (0.5, 1.5))
         return low + (position - below) * (high - low)
 
-    def excess(self, ranks: Floats) -> Floats:
-        """The integral of (quantile - mean) from 0 to each rank. Centring keeps the sums small and precise."""
-        return np.interp(ranks, self.ranks, self._excess)
+    def places_of(self, scores: Floats) -> Ints:
+        """Each score's position in `values`."""
+        places: np.ndarray = np.empty(len(scores), dtype=np.int32 if len(self.values) < 2**31 else np.int64)
+        # Searching a long list in order stays within the cache, which repays the sort.
+        order = np.argsort(scores) if len(self.values) > 1024 else None
+        for block in blocks(len(scores), CHUNK):
+            rows = block if order is None else order[block]
+            own = scores[rows]
+            start, stop = np.searchsorted(self.values, [own.min(), own.max()])
+            places[rows] = start + np.searchsorted(self.values[start:stop], own)
+        return places
 
-    def mean_between(self, lower: Floats, upper: Floats) -> Floats:
-        """The mean of the quantile function over each (lower, upper]."""
-        width = np.maximum(upper - lower, 1e-300)
-        means = self.mean + (self.excess(upper) - self.excess(lower)) / width
+    def means_between(self, edges: Floats) -> Floats:
+        """The mean of the quantile function between each two neighbouring ranks in `edges`."""
+        steps = np.searchsorted(self.ranks[1:-1], edges, side="right")
+        into = edges - self.ranks[steps]
+        values = self.values[steps]
+        integrals = self._centred_integral[steps] + into * (values - self.mean)
+        means = self.mean + np.diff(integrals) / np.maximum(np.diff(edges), 1e-300)
         # Clipping makes the result exact within one step, and keeps the order whatever the rounding.
-        last = self.step_at(upper)
-        first = np.minimum(np.searchsorted(self.ranks[1:-1], lower, side="right"), last)
-        return np.clip(means, self.values[first], self.values[last])
+        last = np.maximum(steps[1:] - (into[1:] == 0), steps[:-1])
+        return np.clip(means, values[:-1], self.values[last])
+
+    @cached_property
+    def area(self) -> Floats:
+        """The area under the distribution function, up to each value."""
+        area = np.zeros(len(self.values))
+        for block in blocks(len(self.values) - 1, CHUNK):
+            area[1:][block] = self.ranks[1:][block] * (self.values[1:][block] - self.values[block])
+        return np.cumsum(area, out=area)
 
     def binned(self, width: float) -> "Distribution":
         """Values that share a bin of this width merged into their mean."""
@@ -121,8 +139,6 @@ class Distribution:
         return total
 
     @cached_property
-    def _excess(self) -> Floats:
-        excess = np.zeros(len(self.ranks))
-        for part, (values, lower, upper) in zip(blocks(len(self.values), CHUNK), self.chunks(), strict=True):
-            excess[1:][part] = (upper - lower) * (values - self.mean)
-        return np.cumsum(excess, out=excess)
+    def _centred_integral(self) -> Floats:
+        """The integral of (quantile - mean) up to each rank. Centring keeps the sums small and precise."""
+        return np.append(0.0, np.cumsum(np.diff(self.ranks) * (self.values - self.mean)))

@@ -1,5 +1,6 @@
 """The program's entry point."""
 
+import gc
 import os
 import signal
 import sys
@@ -55,6 +56,8 @@ def main() -> None:
         signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGHUP) or _stop)
     # Leave by an exception, so that a half-written temporary file is removed.
     signal.signal(signal.SIGTERM, _stop)
+    # Imports make many objects and no garbage, and collecting as they load is a tenth of a small job.
+    gc.set_threshold(200_000)
     # fairctl runs its own threads, and BLAS would only spin more of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pyarrow imports pandas wherever it is installed, which can double the time of a small job.

@@ -32,6 +32,8 @@ class Graph:
     times: Operator
     """S times a vector, or times columns."""
     sampled: bool
+    between: Operator | None = None
+    """VᵀSV, where there is a quicker way to it than through `times`."""
 
     @cached_property
     def degrees(self) -> Floats:
@@ -54,8 +56,10 @@ class Graph:
     def quadratic_form(self, columns: Floats) -> Floats:
         """VᵀLV, for one line of V per row."""
         merged = self.points.sums(columns * self.points.row_weights[:, None])
+        across = self.between(merged) if self.between else merged.T @ self.times(merged)
+        del merged
         scaled = columns * np.sqrt(self.degrees)[:, None]
-        form = scaled.T @ scaled - merged.T @ self.times(merged)
+        form = scaled.T @ scaled - across
         return (form + form.T) / 2
 
 
@@ -140,7 +144,7 @@ def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TIL
 
     def make(rows: slice, columns: slice) -> Floats:
         # Products are float64 so that the objective is smooth enough for a line search.
-        if kernel.dtype is np.float32:
+        if not kernel.may_underflow:
             return kernel.similarities(rows, columns) * (np.exp(shifts[rows, None]) + np.exp(shifts[columns]))
         exponents = -delta * kernel.distances(rows, columns)
         # The floor keeps products from going subnormal, and is far too small to matter.
@@ -163,18 +167,18 @@ def sampled_graph(
     """Compare some anchors with every point. Keep a pair with chance min(1, P/τ), at weight max(P, τ)."""
     from scipy.sparse import csr_array
 
-    kernel = Kernel(points.coordinates, delta)
+    kernel = Kernel(points.coordinates, delta, shifted=True)
     chosen, chances = points.sample(anchors, rng)
     floor = len(chosen) / edges
     size = len(points)
-    mass = (points.mass * size).astype(kernel.dtype)
+    mass = (points.mass * size).astype(np.float32)
     # Each anchor reads its own window of one list of random numbers.
     randoms = rng.random(2 * size, dtype=np.float32) * np.float32(floor)
     windows = np.lib.stride_tricks.sliding_window_view(randoms, size)
     offsets = rng.integers(size, size=len(chosen))
 
     def kept_edges(strip: slice) -> tuple[Ints, Ints, Floats]:
-        shares, _ = kernel.closeness(chosen[strip], kernel.distances(chosen[strip]))
+        shares, _ = kernel.closeness(chosen[strip], kernel.distances(chosen[strip]), coarse=True)
         shares *= mass
         shares /= shares.sum(axis=1, keepdims=True)
         kept = np.flatnonzero(shares > windows[offsets[strip]])
@@ -186,9 +190,15 @@ def sampled_graph(
     starts, ends, weights = (np.concatenate(part) for part in zip(*found, strict=True))
     outward = csr_array((weights, (starts.astype(np.int32), ends.astype(np.int32))), shape=(size, size))
 
-    def times(values: Floats) -> Floats:
-        if values.ndim == 1:
-            return outward @ values + outward.T @ values
-        return sum(runner.map(lambda matrix: matrix @ values, [outward, outward.T]))  # type: ignore[return-value]
+    anchor_lines = outward[chosen]
 
-    return Graph(points, times, sampled=True)
+    def times(values: Floats) -> Floats:
+        return outward @ values + outward.T @ values
+
+    def between(columns: Floats) -> Floats:
+        # S = B + Bᵀ, and B has lines for the anchors only, so this is far less work than multiplying by S.
+        pieces = runner.map(lambda block: anchor_lines[block] @ columns, blocks(len(chosen), 256))
+        half = columns[chosen].T @ np.vstack(list(pieces))
+        return half + half.T
+
+    return Graph(points, times, sampled=True, between=between)

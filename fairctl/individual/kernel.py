@@ -23,14 +23,18 @@ LEAST_EXPONENT = -80.0
 
 
 class Kernel:
-    def __init__(self, coordinates: Floats, delta: float, dtype: type[np.floating[Any]] | None = None) -> None:
+    def __init__(
+        self, coordinates: Floats, delta: float, dtype: type[np.floating[Any]] | None = None, *, shifted: bool = False
+    ) -> None:
+        """`shifted` promises that only `closeness` will be used, which cannot underflow."""
         self.coordinates = coordinates
         self.delta = delta
         self.size, width = coordinates.shape
         centre = coordinates.mean(axis=0)
         pieces = blocks(self.size, 4096)
         self._norms = np.concatenate([_squared_lengths(coordinates[piece] - centre) for piece in pieces])
-        self.dtype = dtype or (np.float32 if self._suits_float32() else np.float64)
+        self.may_underflow = bool(2 * delta * np.sqrt(self._norms.max()) > -LEAST_EXPONENT)
+        self.dtype = dtype or (np.float32 if self._suits_float32(shifted) else np.float64)
         self._right = np.ones((self.size, width + 2), dtype=self.dtype)
         for piece in pieces:
             self._right[piece, :width] = coordinates[piece] - centre
@@ -56,12 +60,16 @@ class Kernel:
         tile *= -self.delta
         return np.exp(tile, out=tile)
 
-    def closeness(self, anchors: Ints, distances: Floats) -> tuple[Floats, Floats]:
-        """Overwrite a strip with K over each line's greatest K, which cannot underflow. Also the least distances."""
+    def closeness(self, anchors: Ints, distances: Floats, *, coarse: bool = False) -> tuple[Floats, Floats]:
+        """Turn a strip into K over each line's greatest K, which cannot underflow. Also the least distances.
+
+        After that shift float32 is precise enough for a `coarse` result, and its exp is several times faster.
+        """
         nearest = distances.min(axis=1)
         distances -= nearest[:, None]
+        distances = distances.astype(np.float32, copy=False) if coarse else distances
         distances *= -self.delta
-        if self.dtype is np.float64 or self._underflows():
+        if self.may_underflow:
             np.maximum(distances, LEAST_EXPONENT, out=distances)
         np.exp(distances, out=distances)
         distances[np.arange(len(anchors)), anchors] = 0
@@ -76,11 +84,9 @@ class Kernel:
         error = 4 * float(np.finfo(dtype).eps) * norm
         return float(max((self.delta * error / (2 * TOLERANCE)) ** 2, error / TOLERANCE / 10, 1e-30))
 
-    def _underflows(self) -> bool:
-        return bool(2 * self.delta * np.sqrt(self._norms.max()) > -LEAST_EXPONENT)
-
-    def _suits_float32(self) -> bool:
-        if self._underflows():
+    def _suits_float32(self, shifted: bool) -> bool:
+        exponent_error = 2 * self.delta * np.sqrt(self._norms.max()) * np.finfo(np.float32).eps
+        if exponent_error > TOLERANCE or (self.may_underflow and not shifted):
             return False
         rng = np.random.default_rng(0)
         first, second = rng.integers(self.size, size=(2, 2000))

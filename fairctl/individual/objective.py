@@ -1,6 +1,8 @@
 """The terms of the training objectives. θ[0] is the intercept, and f = sigmoid(θ[0] + Xθ[1:])."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -25,7 +27,13 @@ def logits(matrix: Floats, theta: Floats) -> Floats:
 
 
 def _pulled_back(matrix: Floats, per_row: Floats) -> Floats:
-    return np.concatenate([[per_row.sum()], per_row @ matrix])
+    gradient = np.empty(matrix.shape[1] + 1)
+    gradient[0], gradient[1:] = per_row.sum(), per_row @ matrix
+    return gradient
+
+
+def _added(parts: Iterable[tuple[float, Floats]]) -> tuple[float, Floats]:
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
 
 
 def _jacobian(matrix: Floats, slopes: Floats) -> Floats:
@@ -51,8 +59,7 @@ class CrossEntropy:
             losses = np.maximum(odds, 0) + np.log1p(np.exp(-np.abs(odds))) - labels * odds
             return float(shares @ losses), _pulled_back(matrix, shares * (sigmoid(odds) - labels))
 
-        values, gradients = zip(*self._runner.map(part, self._pieces), strict=True)
-        return sum(values), np.sum(gradients, axis=0)
+        return part(self._pieces[0]) if len(self._pieces) == 1 else _added(self._runner.map(part, self._pieces))
 
     def curvature(self, theta: Floats) -> Floats:
         def part(piece: tuple[Floats, Floats, Floats]) -> Floats:
@@ -106,8 +113,7 @@ class Sum:
         self._terms = terms
 
     def evaluate(self, theta: Floats) -> tuple[float, Floats]:
-        values, gradients = zip(*(term.evaluate(theta) for term in self._terms), strict=True)
-        return sum(values), np.sum(gradients, axis=0)
+        return _added(term.evaluate(theta) for term in self._terms)
 
     def curvature(self, theta: Floats) -> Floats:
         return np.asarray(sum(term.curvature(theta) for term in self._terms))

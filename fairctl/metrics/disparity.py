@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.arrays import Floats
+from fairctl.arrays import Floats, Ints
 from fairctl.errors import listed
 from fairctl.metrics import distances
 from fairctl.metrics.estimate import Estimate, undefined
@@ -41,12 +41,14 @@ class Group:
     known: bool
 
 
-def measure_group(rows: Scored, whole: Scored) -> Profile:
-    result = profile(rows, whole.distribution)
-    own = rows.distribution
-    result.estimates["share"] = Estimate(value=own.weight / whole.distribution.weight, rows=own.rows)
+def measure_group(rows: Ints, whole: Scored) -> Profile:
+    own = whole.take(rows)
+    subset = distances.Subset(whole.distribution, whole.places[rows], own.weights)
+    own.distribution = subset.distribution
+    result, size = profile(own, whole.distribution), own.distribution.rows
+    result.estimates["share"] = Estimate(value=own.distribution.weight / whole.distribution.weight, rows=size)
     for name in distances.DISTANCES:
-        result.estimates[name] = Estimate(value=getattr(distances, name)(own, whole.distribution), rows=own.rows)
+        result.estimates[name] = Estimate(value=getattr(subset, name)(), rows=size)
     return result
 
 

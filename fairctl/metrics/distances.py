@@ -1,12 +1,14 @@
 """Distances from one group's scores to all scores, and the level that chance alone gives them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints, pick, rows_by_code
-from fairctl.distribution import Distribution
+from fairctl.arrays import Floats, Ints, blocks, pick, rows_by_code
+from fairctl.distribution import CHUNK, Distribution
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 LEVELS = np.linspace(0.01, 0.99, 100)
@@ -14,35 +16,52 @@ _GRID = 256
 _DRAWS = 1000
 
 
-def w1(group: Distribution, whole: Distribution) -> float:
-    """∫|Q_group - Q_whole|, exactly. Within each step of the group, Q_whole crosses it at most once."""
-    total = 0.0
-    for values, lower, upper in group.chunks():
-        crossing = np.clip(whole.share_at_most(values), lower, upper)
-        at_edges = whole.excess(np.append(lower, upper[-1]))
-        areas = (values - whole.mean) * (2 * crossing - lower - upper)
-        total += float((areas + at_edges[:-1] + at_edges[1:] - 2 * whole.excess(crossing)).sum())
-    return total if total > 1e-12 * whole.deviation else 0.0
+class Subset:
+    """Some of the rows behind a distribution, held as places in it so that no distance needs a search."""
 
+    def __init__(self, whole: Distribution, places: Ints, weights: Floats | None) -> None:
+        self._whole = whole
+        self._placed: Any = Distribution.of(places, weights)  # type: ignore[arg-type]
 
-def ks(group: Distribution, whole: Distribution) -> float:
-    return max(
-        float(max((upper - whole.share_at_most(values)).max(), (whole.share_below(values) - lower).max(), 0))
-        for values, lower, upper in group.chunks()
-    )
+    @cached_property
+    def distribution(self) -> Distribution:
+        return replace(self._placed, values=self._whole.values[self._placed.values])
 
+    def w1(self) -> float:
+        """∫|F_group - F_whole|, exactly. Between two of the group's scores, F_whole crosses F_group at most once."""
+        whole = self._whole
+        stops = np.concatenate([[0], self._placed.values, [len(whole.values) - 1]], dtype=self._placed.values.dtype)
+        total = 0.0
+        for block in blocks(len(stops) - 1, CHUNK):
+            ends, level = stops[block.start : block.stop + 1].astype(np.intp), self._placed.ranks[block]
+            areas = np.diff(whole.area[ends]) - level * np.diff(whole.values[ends])
+            crossed = np.flatnonzero((whole.ranks[ends[:-1] + 1] < level) & (level < whole.ranks[ends[1:]]))
+            start, crossing = ends[crossed], whole.step_at(level[crossed])
+            rise = whole.values[crossing] - whole.values[start]
+            areas[crossed] += 2 * (level[crossed] * rise - (whole.area[crossing] - whole.area[start]))
+            total += float(np.abs(areas).sum())
+        return total if total > 1e-12 * whole.deviation else 0.0
 
-def quantile_gap(group: Distribution, whole: Distribution) -> float:
-    return float(np.abs(group.interpolated_quantile(LEVELS) - whole.interpolated_quantile(LEVELS)).max())
+    def ks(self) -> float:
+        ranks = self._whole.ranks
+        return max(
+            float(max((upper - ranks[places + 1]).max(), (ranks[places] - lower).max(), 0))
+            for places, lower, upper in self._placed.chunks()
+        )
+
+    def quantile_gap(self) -> float:
+        own, everyone = (scores.interpolated_quantile(LEVELS) for scores in (self.distribution, self._whole))
+        return float(np.abs(own - everyone).max())
 
 
 def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Ints]) -> list[float]:
     """Each attribute's `w1`: the largest over its groups."""
     whole = Distribution.of(scores, weights)
+    places = whole.places_of(scores)
 
     def own(rows: Ints) -> float:
         part = pick(weights, rows)
-        return w1(Distribution.of(scores[rows], part), whole) if len(rows) and (part is None or part.any()) else 0.0
+        return Subset(whole, places[rows], part).w1() if len(rows) and (part is None or part.any()) else 0.0
 
     return [max(map(own, rows_by_code(codes, int(codes.max()) + 1))) for codes in attributes]
 

@@ -52,7 +52,7 @@ def survey(
     small = len(points) <= EXACT_POINTS
     if exact:
         require_exact_size(points)
-    kernel = Kernel(points.coordinates, delta, np.float64 if small else None)
+    kernel = Kernel(points.coordinates, delta, np.float64 if small else None, shifted=True)
     anchors, chances = points.sample(len(points) if exact or small else ANCHORS, rng)
     ranges = [tuple((end - low.mean()).astype(kernel.dtype) for end in (low, high)) for low, high in request.ranges]
 
@@ -66,7 +66,7 @@ def survey(
         gaps = [_score_gaps(own, low, high) for low, high in ranges]
         with np.errstate(divide="ignore", invalid="ignore"):
             steepest = np.column_stack([np.fmax.reduce(gap / distances, axis=1) for gap in gaps])
-        closeness, _ = kernel.closeness(own, distances)
+        closeness, _ = kernel.closeness(own, distances, coarse=not small)
         partners = np.column_stack([np.multiply(gap, closeness, out=gap).argmax(axis=1) for gap in gaps])
         sums = closeness @ request.weighted
         return sums / sums[:, :1], similar, nearest, copy_share, steepest, partners

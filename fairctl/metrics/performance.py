@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class Scored:
     @cached_property
     def distribution(self) -> Distribution:
         return Distribution.of(self.scores, self.weights)
+
+    @cached_property
+    def places(self) -> Ints:
+        return self.distribution.places_of(self.scores)
+
+    def prepare_for_groups(self) -> None:
+        """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
+        _ = self.places, self.distribution.area
 
     def positives(self) -> Distribution | None:
         """The scores of the rows with a positive label, if any has weight."""
@@ -113,10 +122,11 @@ def cost(rows: Scored) -> tuple[str, float | None]:
 
 def auc(everyone: Distribution, positives: Distribution) -> float:
     """From the positives' mean rank among all rows, with ties counted half."""
-    mean_rank = sum(
-        float((upper - lower) @ (everyone.share_at_most(values) + everyone.share_below(values))) / 2
-        for values, lower, upper in positives.chunks()
-    )
+    mean_rank = 0.0
+    for values, lower, upper in positives.chunks():
+        start, stop = np.searchsorted(everyone.values, values[[0, -1]])
+        places = start + np.searchsorted(everyone.values[start:stop], values)
+        mean_rank += float((upper - lower) @ (everyone.ranks[places] + everyone.ranks[places + 1])) / 2
     share = positives.weight / everyone.weight
     return float(np.clip((mean_rank - share / 2) / max(1 - share, 1e-300), 0, 1))
 
@@ -130,14 +140,15 @@ def calibration(
 ) -> tuple[Floats, Floats, Floats]:
     """Within each decile of all scores: these rows' share, their mean score, and their outcome rate."""
     edges = np.append(-np.inf, whole.quantile(np.linspace(0.1, 1, 10)))
-    ranks = everyone.share_at_most(edges)
-    shares = np.diff(ranks)
+    cuts = np.searchsorted(everyone.values, edges, side="right")
+    shares = np.diff(everyone.ranks[cuts])
+    totals = [np.diff(everyone.ranks[start : stop + 1]) @ everyone.values[start:stop] for start, stop in pairwise(cuts)]
     hits = np.diff(positives.share_at_most(edges)) * positives.weight / everyone.weight if positives else np.zeros(10)
-    return shares, everyone.mean_between(ranks[:-1], ranks[1:]), hits / np.maximum(shares, 1e-300)
+    return shares, np.clip(totals / np.maximum(shares, 1e-300), 0, 1), hits / np.maximum(shares, 1e-300)
 
 
 def log_losses(scores: Floats, classes: Bools) -> Floats:
-    return -np.log(np.maximum(np.where(classes, scores, 1 - scores), np.finfo(float).eps))
+    return -np.log(np.maximum(np.abs(scores - ~classes), np.finfo(float).eps))
 
 
 def _add_error_rates(result: Profile, counts: Counts) -> None:

@@ -2,11 +2,11 @@
 
 import re
 
-from fairctl.arrays import Floats
 from fairctl.errors import require
 from fairctl.fitted.grouping import KnownAttribute
 from fairctl.fitted.transport import Transport
-from fairctl.transport.stage import RANGES, Bounds, CellMap, Stage
+from fairctl.transport.polyline import Polyline
+from fairctl.transport.stage import RANGES, Bounds, Stage
 
 
 def transport_sql(transport: Transport, table: str, name: str) -> str:
@@ -81,29 +81,18 @@ def _stage(stage: Stage, score: str, otherwise: str, bounds: Bounds) -> str:
     branches = [
         "  WHEN "
         + " AND ".join(f"fairctl_g{a} = {level}" for a, level in zip(stage.attributes, cell.levels, strict=True))
-        + f" THEN {_cell(cell, score, bounds)}\n"
+        + f" THEN {_tree(cell.line(bounds), score, 0, len(cell.line(bounds).knots))}\n"
         for cell in stage.cells
         if len(cell.scores)
     ]
     return f"CASE\n{''.join(branches)}  ELSE {otherwise} END"
 
 
-def _cell(cell: CellMap, score: str, bounds: Bounds) -> str:
-    knots, heights = cell.knots(bounds)
-
-    def segments(first: int, last: int) -> str:
-        """Segment k starts at knot k. Segment -1 lies before the first knot."""
-        if first == last:
-            return _line(knots, heights, first, score)
-        middle = (first + last + 1) // 2
-        below, above = segments(first, middle - 1), segments(middle, last)
-        return f"CASE WHEN {score} < {_number(knots[middle])} THEN {below}\nELSE {above} END"
-
-    return segments(-1, len(knots) - 1)
-
-
-def _line(knots: Floats, heights: Floats, segment: int, score: str) -> str:
-    start = max(segment, 0)
-    inner = 0 <= segment < len(knots) - 1
-    slope = (heights[start + 1] - heights[start]) / (knots[start + 1] - knots[start]) if inner else 1.0
-    return f"{_number(heights[start])} + {_number(min(slope, 1e300))} * ({score} - {_number(knots[start])})"
+def _tree(line: Polyline, score: str, first: int, last: int) -> str:
+    """The line's segments from `first` to `last`, found by halving."""
+    if first == last:
+        base, slope, start = (_number(part[first]) for part in (line.bases, line.slopes, line.starts))
+        return f"{base} + {slope} * ({score} - {start})"
+    middle = (first + last) // 2
+    below, above = _tree(line, score, first, middle), _tree(line, score, middle + 1, last)
+    return f"CASE WHEN {score} < {_number(line.knots[middle])} THEN {below}\nELSE {above} END"

@@ -81,7 +81,7 @@ def _line_count(content: bytes, start: int) -> int:
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Header:
@@ -89,11 +89,11 @@ def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Head
     keys = {name_key(name) for name in wanted}
     top = list(islice(_lines(content), 4 * HEADER_SEARCH_ROWS))
     ranked = []
-    for delimiter in delimiters:
+    for delimiter in [mark for mark in delimiters if any(mark in line for line in top)] or delimiters[:1]:
         reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
         records = [(cells, reader.line_num) for cells in islice(reader, HEADER_SEARCH_ROWS)]
         for position, (cells, lines) in enumerate(records):
-            named = len(keys.intersection(map(name_key, cells)))
+            named = len(keys.intersection(map(name_key, set(cells))))
             # Where no name matches, the first row of the commonest width gives the best error message.
             alike = sum(len(other) == len(cells) for other, _ in records) if _filled(cells) > 1 else 0
             rank = (named, bool(_filled(cells)), alike, len(cells), -position)

@@ -6,14 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairctl import limits
 from fairctl.arrays import Floats, Ints
 from fairctl.errors import quoted, require
 from fairctl.notes import Notes
 from fairctl.tables.categories import Categories, categories, coded
-from fairctl.tables.numbers import checked, is_numeric, read_numbers, stray_error, value_type
+from fairctl.tables.numbers import MISSING, checked, is_numeric, read_numbers, stray_error, value_type
 from fairctl.tables.table import Table, is_text, name_key
 
 Values: TypeAlias = Floats | Categories
@@ -25,7 +24,9 @@ _IDENTIFIER_NAME = re.compile(
     r"|^(row|user|customer|client|policy|account|member|loan)(id|no|num|number|names?)$)|[a-z](Id|ID|No|Number)$"
 )
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
+_NUMBER_LIKE = re.compile(r"\d|^(yes|true|no|false|y|t)$")
+_ZERO_PADDED = re.compile(r"0\d+")
+_DATE = re.compile(
     r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|(19|20)\d\d[-/]\d\d|\d\d/(19|20)\d\d"
     rf"|(\d\d?[-. ]+)?{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?, \d{{4}}|\d\d?:\d\d(:\d\d)?)([t ].*)?$"
 )
@@ -62,7 +63,7 @@ def read_features(
     columns: Columns = {}
     for name in names:
         try:
-            values = categories(table, name) if name in forced else _read_feature(table, name, name in asked)
+            values = categories(table, name) if name in forced else _read_feature(table, name, name in asked, notes)
         except _NotAFeature as reason:
             if name in asked:
                 raise table.error(name, None, f"it cannot be a feature: {reason}") from None
@@ -72,7 +73,7 @@ def read_features(
     return columns
 
 
-def _read_feature(table: Table, name: str, asked: bool) -> Values:
+def _read_feature(table: Table, name: str, asked: bool, notes: Notes) -> Values:
     column = table.column(name)
     kind = value_type(column)
     dates = "it holds dates or times. Turn them into a number, such as an age in days."
@@ -82,11 +83,15 @@ def _read_feature(table: Table, name: str, asked: bool) -> Values:
         raise _NotAFeature(f"it holds {kind} values.")
     if is_text(kind):
         # Categories are the common case, and a glance at the first rows spares them the number parser.
-        spellings = coded(table, name, column.slice(0, 20_000)).chunk(0).dictionary.cast(pa.string())
-        if _share(spellings, _DATE) >= 0.5:
+        glimpse = coded(table, name, column.slice(0, 20_000)).chunk(0).dictionary
+        spellings = [text.strip().lower() for text in glimpse.slice(0, 500).drop_null().to_pylist()]
+        if sum(bool(_DATE.match(text)) for text in spellings[:50]) > len(spellings[:50]) / 2:
             raise _NotAFeature(dates)
-        wordy = _share(spellings, r"\d|^\s*(yes|true|no|false|y|t)\s*$") == 0 and len(spellings) > 1
-        if wordy or _share(spellings, r"^\s*0\d+\s*$") > 0:
+        wordy = len(spellings) > 1 and not any(map(_NUMBER_LIKE.search, spellings))
+        if wordy and not {*spellings} <= {*MISSING}:
+            return _as_categories(table, name, asked)
+        if code := next(filter(_ZERO_PADDED.fullmatch, spellings), None):
+            notes.note(f"Column {quoted(name)} is read as categories, since it holds codes such as {quoted(code)}.")
             return _as_categories(table, name, asked)
     reading = read_numbers(table, name, column)
     if reading.strays is not None:
@@ -100,10 +105,6 @@ def _read_feature(table: Table, name: str, asked: bool) -> Values:
     if not asked and _numbers_the_rows(name, values):
         raise _NotAFeature("it looks like a row identifier. List it in --features to use it.")
     return values
-
-
-def _share(spellings: pa.Array, pattern: str) -> float:
-    return pc.mean(pc.match_substring_regex(spellings, pattern, ignore_case=True)).as_py() or 0.0
 
 
 def _as_categories(table: Table, name: str, asked: bool) -> Categories:

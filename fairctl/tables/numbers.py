@@ -94,7 +94,7 @@ def read_numbers(table: Table, name: str, column: pa.ChunkedArray) -> Reading:
     try:
         _floats(text.slice(0, 256))
         values = _floats(text)
-        if not is_text(kind) or not _might_be_thousands(text.slice(0, 256)):
+        if not is_text(kind) or not _might_be_thousands(text):
             return Reading(values)
     except pa.ArrowInvalid:
         pass
@@ -117,8 +117,10 @@ def _among(text: pa.Array, words: list[str]) -> Bools:
 
 
 def _might_be_thousands(text: pa.ChunkedArray) -> bool:
-    """True unless some value, such as 0.5, can only have a decimal point."""
-    return not (_matches(text, r"\.") & ~_matches(text, _PATTERNS[","])).any()
+    """Whether the values with a point all look like 1.234, so that none, such as 0.5, settles what it is."""
+    dotted = [value for value in text.slice(0, 16).to_pylist() if value and "." in value]
+    dotted = dotted or text.filter(pc.match_substring(text, ".")).slice(0, 256).to_pylist()
+    return bool(dotted) and all(re.match(_PATTERNS[","], value) for value in dotted)
 
 
 def _read_spellings(table: Table, name: str, spellings: pa.Array, codes: np.ndarray) -> Reading:

@@ -13,6 +13,7 @@ from fairctl.errors import InputError, require
 from fairctl.tables.table import Origin, Table, is_text
 
 BATCH_VALUES = 2_000_000
+OPEN_FILES = 16
 
 
 @dataclass
@@ -22,17 +23,19 @@ class Part:
     partitions: dict[str, str | None]
     """Columns that the file's folder names hold, as in `region=north/part-0.parquet`."""
 
+    def open(self, dictionary: list[str] | None = None) -> pq.ParquetFile:
+        return pq.ParquetFile(
+            self.content,
+            read_dictionary=dictionary,
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+
     @contextmanager
-    def opened(self, dictionary: list[str] | None = None) -> Iterator[pq.ParquetFile]:
+    def naming_damage(self) -> Iterator[None]:
         try:
-            with pq.ParquetFile(
-                self.content,
-                read_dictionary=dictionary,
-                buffer_size=1 << 20,
-                pre_buffer=False,
-                page_checksum_verification=True,
-            ) as file:
-                yield file
+            yield
         except MemoryError:
             raise
         except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -51,7 +54,7 @@ class ParquetTable(Table):
     def __init__(self, parts: list[Part], origin: Origin) -> None:
         schemas, rows = [], 0
         for part in parts:
-            with part.opened() as file:
+            with part.naming_damage(), part.open() as file:
                 stored = file.schema_arrow
                 part.partitions = {k: v for k, v in part.partitions.items() if k not in stored.names}
                 schemas.append(part.completed(pa.Table.from_batches([], stored)).schema)
@@ -67,6 +70,7 @@ class ParquetTable(Table):
         super().__init__(pa.Table.from_batches([], schema), origin)
         self.rows = rows
         self._parts = parts
+        self._readers: dict[int, pq.ParquetFile] = {}
 
     def head(self, rows: int) -> pa.Table:
         return next(self._slices(rows), self._data)
@@ -83,7 +87,7 @@ class ParquetTable(Table):
 
     def _slices(self, rows: int) -> Iterator[pa.Table]:
         for part in self._parts:
-            with part.opened() as file:
+            with part.naming_damage(), part.open() as file:
                 for batch in file.iter_batches(rows):
                     data = part.completed(pa.Table.from_batches([batch]))
                     yield data if data.schema == self.schema else data.select(self.names).cast(self.schema)
@@ -92,17 +96,23 @@ class ParquetTable(Table):
         name, kind = self.names[position], self.schema.types[position]
         occurrence = self.names[:position].count(name)
         chunks = []
-        for part in self._parts:
-            # Text stays dictionary-coded, at 4 bytes a row.
-            coded = [name] if is_text(kind) and name not in part.partitions else None
-            with part.opened(coded) as file:
+        for number, part in enumerate(self._parts):
+            with part.naming_damage():
+                file = self._readers.get(number) or part.open(self._text_columns(part))
+                # Opening costs time for every column, so a wide file must not be opened once per column.
+                if number < OPEN_FILES:
+                    self._readers[number] = file
                 for group in range(file.num_row_groups):
                     data = part.completed(file.read_row_group(group, [name], use_threads=False))
                     column = data.column(data.schema.get_all_field_indices(name)[occurrence])
-                    chunks += column.cast(pa.dictionary(pa.int32(), pa.string()) if coded else kind).chunks
+                    chunks += column.cast(pa.dictionary(pa.int32(), pa.string()) if is_text(kind) else kind).chunks
         whole = pa.chunked_array(chunks)
         self._require_all_rows(len(whole))
         return whole
+
+    def _text_columns(self, part: Part) -> list[str]:
+        """These stay dictionary-coded when read, at 4 bytes a row."""
+        return [column.name for column in self.schema if is_text(column.type) and column.name not in part.partitions]
 
     def _require_all_rows(self, found: int) -> None:
         require(

@@ -5,7 +5,7 @@ import numpy as np
 from fairctl.arrays import Floats
 from fairctl.distribution import Distribution
 
-EXACT_STEPS = 2_000_000
+EXACT_STEPS = 500_000
 """Up to this many distinct scores, the barycenter is exact."""
 BIN_WIDTH = 1e-4
 """Past that, it is off by at most this many standard deviations, and its mean is still exact."""
@@ -13,8 +13,8 @@ BIN_WIDTH = 1e-4
 
 def barycenter(cells: list[Distribution], deviation: float) -> Distribution:
     """Q = Σ share·Q_cell. Each cell's Q rises in jumps, so one sort of all the jumps gives the sum."""
-    if sum(len(cell.values) for cell in cells) > EXACT_STEPS:
-        cells = [cell.binned(BIN_WIDTH * deviation) for cell in cells]
+    width = BIN_WIDTH / 2 * deviation if sum(len(cell.values) for cell in cells) > EXACT_STEPS else 0.0
+    cells = [cell.binned(width) for cell in cells]
     weight = sum(cell.weight for cell in cells)
     places = np.concatenate([cell.ranks[1:-1] for cell in cells])
     jumps = np.concatenate([np.diff(cell.values) * (cell.weight / weight) for cell in cells])
@@ -25,9 +25,10 @@ def barycenter(cells: list[Distribution], deviation: float) -> Distribution:
     lowest, highest = min(cell.values[0] for cell in cells), max(cell.values[-1] for cell in cells)
     wide = ranks[1:] > ranks[:-1]
     rows = sum(cell.rows for cell in cells)
-    return Distribution(np.clip(values[wide], lowest, highest), np.append(0.0, ranks[1:][wide]), weight, rows, rows)
+    centre = Distribution(np.clip(values[wide], lowest, highest), np.append(0.0, ranks[1:][wide]), weight, rows, rows)
+    return centre.binned(width)
 
 
 def targets(cell: Distribution, centre: Distribution) -> Floats:
     """Where each distinct score goes: the mean of the barycenter over the ranks that the score occupies."""
-    return np.concatenate([centre.mean_between(lower, upper) for _, lower, upper in cell.chunks()])
+    return np.concatenate([centre.means_between(np.append(lower, upper[-1])) for _, lower, upper in cell.chunks()])

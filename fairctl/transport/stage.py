@@ -14,6 +14,7 @@ from fairctl.errors import require
 from fairctl.runner import Runner
 from fairctl.stored import Vector
 from fairctl.transport.barycenter import BIN_WIDTH, barycenter, targets
+from fairctl.transport.polyline import Polyline
 from fairctl.transport.thinning import thinned
 
 Bounds: TypeAlias = Literal["probability", "non-negative", "none"]
@@ -71,16 +72,19 @@ class CellMap:
             "a cell's knots must pair up and rise",
         )
 
-    def knots(self, bounds: Bounds) -> tuple[Floats, Floats]:
-        """The knots, run on to each bound. Where there is no bound, the map goes on at slope 1."""
-        low, high = RANGES[bounds]
-        before = [low] if -np.inf < low < self.scores[0] else []
-        after = [high] if self.scores[-1] < high < np.inf else []
-        return np.concatenate([before, self.scores, after]), np.concatenate([before, self.targets, after])
+    def line(self, bounds: Bounds) -> Polyline:
+        """The map, run on to each bound."""
+        if bounds not in self._lines:
+            low, high = RANGES[bounds]
+            before = [low] if -np.inf < low < self.scores[0] else []
+            after = [high] if self.scores[-1] < high < np.inf else []
+            knots, heights = (np.concatenate([before, middle, after]) for middle in (self.scores, self.targets))
+            self._lines[bounds] = Polyline(knots, heights)
+        return self._lines[bounds]
 
-    def apply(self, scores: Floats, bounds: Bounds) -> Floats:
-        knots, heights = self.knots(bounds)
-        return np.interp(scores, knots, heights) + (scores - np.clip(scores, knots[0], knots[-1]))
+    @cached_property
+    def _lines(self) -> dict[str, Polyline]:
+        return {}
 
 
 @dataclass
@@ -111,7 +115,7 @@ class Stage:
                 moved.unseen[rows] = True
             elif len(cell.scores):
                 own = scores[rows]
-                moved.values[rows] = cell.apply(own, bounds)
+                moved.values[rows] = cell.line(bounds)(own)
                 if cell.ties and self.barycenter and draws is not None:
                     tie = np.minimum(np.searchsorted(cell.ties.scores, own), len(cell.ties.scores) - 1)
                     tied = cell.ties.scores[tie] == own

@@ -37,13 +37,14 @@ def _ends_of_level_runs(targets: Floats, height: float) -> Ints:
 
 def _bisected(x: Floats, y: Floats, tolerance: float) -> Ints:
     """Halve every segment that strays too far. Splitting at the middle is immune to rounding noise."""
-    kept = np.array([0, len(x) - 1])
+    kept = np.unique(np.linspace(0, len(x) - 1, 65).astype(int))
     while True:
         errors = np.abs(np.interp(x, x[kept], y[kept]) - y)
         strays = (np.maximum.reduceat(errors, kept[:-1]) > tolerance) & (np.diff(kept) > 1)
         if not strays.any():
             return kept
-        kept = np.union1d(kept, (kept[:-1][strays] + kept[1:][strays]) // 2)
+        split = np.flatnonzero(strays)
+        kept = np.insert(kept, split + 1, (kept[split] + kept[split + 1]) // 2)
 
 
 def _with_mean(heights: Floats, masses: Floats, mean: float, most: float) -> Floats:

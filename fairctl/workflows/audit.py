@@ -54,6 +54,7 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
     left_out: dict[str, list[str]] = {}
     metrics: list[Metric] = []
     for name, scored in subject.scored.items():
+        scored.prepare_for_groups()
         overall, chance = profile(scored, scored.distribution), Chance(scored.distribution)
         found, each_w1 = [], []
         for split in splits:
@@ -73,7 +74,7 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
         metrics += placed(overall.estimates | ({"unfairness": _total(each_w1)} if each_w1 else {}), name) + found
         _remark_on(name, scored, overall, subject)
         # At 100 million rows the sorted scores take gigabytes.
-        del scored.distribution, chance
+        del scored.distribution, scored.places, chance
 
     if individual:
         metrics += individual.metrics()
@@ -110,7 +111,7 @@ def _measure_groups(
 
     def measure(rows: Ints) -> tuple[int, Profile | None]:
         weights = pick(scored.weights, rows)
-        return len(rows), measure_group(scored.take(rows), scored) if weights is None or weights.any() else None
+        return len(rows), measure_group(rows, scored) if weights is None or weights.any() else None
 
     members = rows_by_code(split.codes, len(split.labels))
     threaded = len(split.codes) in THREADED_ROWS and len(split.codes) > 5000 * len(members)
