@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from fairctl.arrays import Floats
 from fairctl.errors import counted, quoted, refuse_options, require
@@ -94,6 +95,8 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
                 f"{quoted(name)} is blank in {counted(int(found.counts[-1]), 'row')}, "
                 "shown as unknown and left out of gaps and ratios."
             )
+    # Arrow keeps what it has freed, which after 100 million rows is gigabytes.
+    pa.default_memory_pool().release_unused()
     return Subject(
         table, options, model, transport, label and table.resolve(label).strip(), attributes, groups, scored, notes
     )

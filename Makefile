@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SHELL := bash
+.SHELLFLAGS := -o pipefail -ec
+
+.PHONY: demo test lint docs bench clean
+
+demo: .venv/installed
+	mkdir -p demo
+	$(BIN)/fairctl train sample_data/adult_train.parquet --label income --positive high \
+		--sensitive sex,race --ignore married -o demo/model.json
+	$(BIN)/fairctl predict sample_data/adult_test.parquet --model demo/model.json \
+		| $(BIN)/fairctl mitigate --sensitive sex,race \
+		| $(BIN)/fairctl audit --sensitive sex,race --label income --positive high
+
+test: .venv/installed-test
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/installed
+	$(BIN)/python scripts/reference.py
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/run.py $(JOBS)
+
+clean:
+	rm -rf .venv demo dist
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fairctl needs Python 3.11 or newer: set PYTHON.")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet -e '.[$*]'
+	touch $@ .venv/installed

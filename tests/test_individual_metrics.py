@@ -1,0 +1,153 @@
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import GERMAN, GERMAN_ROLES, dense_gap, dense_neighbours, scores_of
+from sklearn.preprocessing import minmax_scale
+
+import fairctl
+from fairctl.individual.points import Points
+from fairctl.metrics import individual, neighbours
+
+
+@pytest.fixture(scope="module")
+def small():
+    rng = np.random.default_rng(0)
+    matrix = minmax_scale(rng.random((90, 3)))
+    matrix = np.vstack([matrix, matrix[:10], matrix[:3]])
+    scores = np.clip(matrix[:, 0] + rng.normal(0, 0.1, 103), 0, 1)
+    scores[95] = scores[5]
+    columns = {"score": scores, "old": rng.random(103), "y": rng.random(103) < scores, "w": rng.uniform(0.5, 3, 103)}
+    return matrix, pl.DataFrame(matrix).with_columns(**columns)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("least", [0.0, 0.2])
+def test_each_metric_equals_a_double_loop(small, weighted, least):
+    matrix, frame = small
+    frame = frame if weighted else frame.with_columns(w=1.0)
+    f, old, y, w = (frame[name].to_numpy() for name in ("score", "old", "y", "w"))
+    d, n = f >= 0.5, len(f)
+    audit = fairctl.audit(
+        frame, features="all", label="y", weight="w", baseline="old", delta=4, min_similarity=least, tau=0.8
+    )
+    pairs = [(i, j, np.linalg.norm(matrix[i] - matrix[j])) for i, j in combinations(range(n), 2)]
+    similar = [(i, j) for i, j, distance in pairs if np.exp(-4 * distance) >= least]
+    every, unlike = sum(w[i] * w[j] for i, j in similar), sum(w[i] * w[j] for i, j in similar if y[i] != y[j])
+    gained, before = (sum(w[i] * w[j] for i, j in similar if y[i] != y[j] and e[i] == e[j]) for e in (d, old >= 0.5))
+    ratios = [abs(f[i] - f[j]) / distance for i, j, distance in pairs if distance]
+    agreement = []
+    for i in range(n):
+        others = np.delete(np.arange(n), i)
+        distances = np.linalg.norm(matrix[others] - matrix[i], axis=1)
+        inside, tied = distances < np.sort(distances)[4], distances == np.sort(distances)[4]
+        nearby = (d[others][inside].sum() + (5 - inside.sum()) * d[others][tied].mean()) / 5
+        agreement.append(1 - abs(d[i] - nearby))
+    expected = {
+        "roughness": dense_gap(matrix, 4, f, w) / (2 * np.cov(f, aweights=w, ddof=0)),
+        "flip_rate": np.average((dense_neighbours(matrix, 4, w) * (d[:, None] != d)).sum(axis=1), weights=w),
+        "consistency": np.average(agreement, weights=w),
+        "fairness_gain": gained / unlike,
+        "fairness_gain_all_pairs": gained / every,
+        "nfg": (gained - before) / unlike,
+        "nfg_all_pairs": (gained - before) / every,
+        "lipschitz": max(ratios),
+        "lipschitz_p99": np.quantile(ratios, 0.99),
+        "lipschitz_p95": np.quantile(ratios, 0.95),
+        "lipschitz_violations": np.mean(np.array(ratios) > 0.8),
+        "identical_conflicts": sum(not distance and f[i] != f[j] for i, j, distance in pairs),
+    }
+    assert {name: audit.value(name) for name in expected} == pytest.approx(expected, rel=1e-8)
+    assert not any(audit.get(name).sampled for name in expected)
+
+
+def test_sampled_intervals_cover_the_exact_value(runner, monkeypatch):
+    rng = np.random.default_rng(1)
+    matrix = rng.random((1200, 4))
+    scores = np.clip(matrix[:, 0] + rng.normal(0, 0.15, 1200), 0, 1)
+    known = {"classes": rng.random(1200) < scores, "baseline": rng.random(1200) < scores, "min_similarity": 0.1}
+
+    def measure(seed):
+        judged = [individual.Judged(scores, scores >= 0.5)]
+        return individual.PairMetrics(Points.merge(matrix), 8.0, judged, runner, seed=seed, **known).measure(0)
+
+    exact = measure(0)
+    monkeypatch.setattr(neighbours, "EXACT_POINTS", 10)
+    monkeypatch.setattr(neighbours, "ANCHORS", 300)
+    monkeypatch.setattr(individual, "ALL_PAIRS_ROWS", 10)
+    monkeypatch.setattr(individual, "SAMPLED_PAIRS", 5000)
+    runs = [measure(seed) for seed in range(200)]
+    for name in exact.keys() - {"lipschitz", "identical_conflicts"}:
+        assert all(run[name].sampled for run in runs)
+        assert 0.9 <= np.mean([run[name].low <= exact[name].value <= run[name].high for run in runs]) <= 0.99, name
+    assert all(run["lipschitz"].value <= exact["lipschitz"].value * (1 + 1e-4) for run in runs)
+
+
+def test_repeating_every_row_keeps_the_roughness(small):
+    once, tenfold = (fairctl.audit(pl.concat([small[1]] * k), features="all", delta=4) for k in (1, 10))
+    assert tenfold.value("roughness") == pytest.approx(once.value("roughness"))
+
+
+def test_a_constant_score_is_never_fair(small):
+    frame = small[1].with_columns(score=0.3, g=pl.col("old") > 0.5)
+    audit = fairctl.audit(
+        frame, features="all", label="y", sensitive="g", max={"roughness": 1, "w1": 1, "flip_rate": 1}
+    )
+    assert [check.verdict for check in audit.checks] == ["fail"] * 3
+    assert "constant" in audit.get("consistency").note and "constant" in str(audit)
+
+
+def test_prediction_consistency_equals_swapping_by_hand():
+    frame = pl.read_csv(GERMAN)
+    model = fairctl.train(frame, use_sensitive=True, **GERMAN_ROLES | {"sensitive": "sex,housing"})
+    audit, own = fairctl.audit(frame, model=model), scores_of(frame, model) >= 0.5
+    swapped = frame.with_columns(pl.col("sex").replace({"male": "female", "female": "male"}))
+
+    def survives(rows):
+        changed = [
+            (scores_of(rows.with_columns(housing=pl.lit(h)), model) >= 0.5, h) for h in frame["housing"].unique()
+        ]
+        return np.all(
+            [(decisions == own) | (frame["housing"] == h).to_numpy() for decisions, h in changed], axis=0
+        ).mean()
+
+    assert audit.value("prediction_consistency", "sex") == ((scores_of(swapped, model) >= 0.5) == own).mean() < 1
+    assert audit.value("prediction_consistency", "housing") == survives(frame)
+    assert audit.value("prediction_consistency", "sex*housing") == survives(swapped)
+
+
+def test_prediction_consistency_of_a_fair_score_needs_its_transport(german_model):
+    rows = fairctl.mitigate(fairctl.predict(GERMAN, model=german_model), sensitive="sex")
+    blind = fairctl.audit(rows, model=german_model)
+    assert "by construction" in blind.get("prediction_consistency", "sex", score="score").note
+    assert blind.value("prediction_consistency", "sex") is None
+    frame = rows.table()
+    swapped = rows.fitted.apply(
+        frame.with_columns(pl.col("sex").replace({"male": "female", "female": "male"})), "swapped"
+    )
+    expected = ((swapped["swapped"] >= 0.5) == (frame["fair_score"] >= 0.5)).mean()
+    assert (
+        fairctl.audit(rows, model=german_model, transport=rows.fitted).value("prediction_consistency", "sex")
+        == expected
+        < 1
+    )
+
+
+def test_worst_pairs_name_the_people_and_what_differs(sh):
+    rows = "who,x,town,sex,score\n=ann,1,a,F,0.1\nbob,1,a,M,0.9\ncy,5,b,F,0.5\ndee,9,b,M,0.52\n"
+    sh("fairctl audit --features x,town --sensitive sex --id who --worst-pairs pairs.csv", stdin=rows)
+    assert pl.read_csv("pairs.csv").row(0) == ("'=ann", "bob", 0.1, 0.9, 0.8, 0.0, "sex: F | M")
+    sh("fairctl audit --features x,town --worst-pairs pairs.parquet", stdin=rows)
+    assert pl.read_parquet("pairs.parquet").select("row_a", "row_b").row(0) == (1, 2)
+
+
+def test_proxies_find_the_feature_that_gives_the_attribute_away():
+    rng = np.random.default_rng(2)
+    sex = rng.random(4000) < 0.5
+    columns = {"height": rng.normal(sex * 1.5), "noise": rng.random(4000), "score": rng.random(4000)}
+    audit = fairctl.audit(
+        pl.DataFrame({"sex": sex, "coin": rng.random(4000) < 0.5, **columns}), sensitive="sex,coin", features="all"
+    )
+    assert audit.value("proxy_feature_auc", "sex", "height") == pytest.approx(0.856, abs=0.02)
+    assert audit.get("proxy_auc", "coin").low < 0.5 < audit.get("proxy_auc", "coin").high

@@ -1,0 +1,95 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from helpers import clumpy, dense_gap, dense_neighbours
+from scipy.spatial.distance import cdist
+
+from fairctl.individual.bandwidth import automatic_delta
+from fairctl.individual.graph import Tiles, exact_graph, sampled_graph
+from fairctl.individual.kernel import Kernel
+from fairctl.individual.objective import CrossEntropy, Quadratic, Smoothness, Sum
+from fairctl.individual.points import Points
+from fairctl.runner import running
+
+
+@pytest.mark.parametrize("tile", [7, 64, 512])
+@pytest.mark.parametrize(("columns", "delta"), [(60, 5.0), (12, 8.0), (2, 300.0)])
+def test_sums_match_dense_float64_for_any_tile_and_threads(tile, columns, delta):
+    rng = np.random.default_rng(tile)
+    matrix, values = clumpy(rng, 400, columns), rng.random(400)
+    dense = np.exp(-delta * cdist(matrix, matrix))
+    np.fill_diagonal(dense, 0)
+    sums = []
+    for threads in (1, 2, 5):
+        with running(threads) as runner:
+            sums.append(Tiles(400, Kernel(matrix, delta).similarities, runner, tile=tile)(values))
+    np.testing.assert_allclose(sums[0], dense @ values, rtol=1e-4)
+    assert sums[0].tobytes() == sums[1].tobytes() == sums[2].tobytes()
+
+
+def test_float32_tiles_stay_precise_for_near_duplicates():
+    matrix = clumpy(np.random.default_rng(0), 600, 100)
+    kernel = Kernel(matrix, 5.0)
+    dense = np.exp(-5 * cdist(matrix, matrix)) * (1 - np.eye(600))
+    assert kernel.dtype is np.float32
+    np.testing.assert_allclose(kernel.similarities(slice(0, 600), slice(0, 600)), dense, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("delta", "outlier"), [(5.0, 0), (400.0, 0), (5.0, 1e6)])
+@pytest.mark.parametrize("tile", [33, 512])
+def test_gap_matches_its_definition(runner, delta, outlier, tile):
+    rng = np.random.default_rng(1)
+    matrix, scores, weights = clumpy(rng, 300, 10), rng.random(300), rng.uniform(0.1, 4, 300)
+    matrix[-1] += outlier
+    graph = exact_graph(Points.merge(matrix, weights), delta, runner, tile=tile)
+    assert graph.gap(scores) == pytest.approx(dense_gap(matrix, delta, scores, weights), rel=1e-4)
+
+
+def test_sampled_gap_is_unbiased(runner):
+    rng = np.random.default_rng(2)
+    matrix, weights = clumpy(rng, 600, 6), rng.gamma(1, size=600)
+    scores, points = matrix[:, 0] ** 2, Points.merge(matrix, weights)
+    gaps = [sampled_graph(points, 8.0, runner, rng, anchors=150, edges=1500).gap(scores) for _ in range(200)]
+    assert abs(np.mean(gaps) - dense_gap(matrix, 8.0, scores, weights)) < 3 * np.std(gaps) / 200**0.5
+
+
+def test_memory_stays_within_the_tile_budget(runner):
+    matrix = np.random.default_rng(0).random((8000, 20))
+    tracemalloc.start()
+    Tiles(8000, Kernel(matrix, 5.0).similarities, runner, kept_bytes=8 * 2**20)(np.ones(8000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 24 * 2**20
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_gradient_and_curvature_match_references(runner, sampled):
+    rng = np.random.default_rng(3)
+    matrix, weights, theta = clumpy(rng, 200, 5), rng.uniform(0.5, 2, 200), rng.normal(size=6)
+    points = Points.merge(matrix[:, :4], weights)
+    graph = (
+        sampled_graph(points, 5.0, runner, rng, anchors=50, edges=900) if sampled else exact_graph(points, 5.0, runner)
+    )
+    penalty = Smoothness(matrix, graph, 3.0)
+    objective = Sum(CrossEntropy(matrix, rng.random(200).round(), weights, runner), Quadratic.ridge(5, 0.01), penalty)
+    steps = 1e-6 * np.eye(6)
+    differences = [(objective.evaluate(theta + step)[0] - objective.evaluate(theta - step)[0]) / 2e-6 for step in steps]
+    np.testing.assert_allclose(objective.evaluate(theta)[1], differences, atol=1e-8)
+
+    inputs = np.column_stack([np.ones(200), matrix])
+    scores = 1 / (1 + np.exp(-inputs @ theta))
+    jacobian = inputs * (scores * (1 - scores))[:, None]
+    expected = 6 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
+    np.testing.assert_allclose(penalty.curvature(theta), expected, atol=1e-10)
+
+
+def test_bandwidth_puts_ninety_percent_on_the_nearest_hundredth():
+    matrix = np.random.default_rng(4).random((2000, 8))
+    shares = np.sort(dense_neighbours(matrix, automatic_delta(matrix, np.random.default_rng(0))), axis=1)
+    assert np.median(shares[:, -20:].sum(axis=1)) == pytest.approx(0.9, abs=0.015)
+
+
+@pytest.mark.parametrize("matrix", [np.eye(2), np.eye(3), np.eye(40), np.arange(4.0)[:, None]])
+def test_bandwidth_is_sound_for_tiny_and_evenly_spaced_tables(matrix):
+    assert 0.1 < automatic_delta(matrix, np.random.default_rng(0)) < 20
