@@ -77,4 +77,4 @@ if __name__ == "__main__":
     trained = {strength: fairctl.train(TRAIN, strength=strength, **ROLES) for strength in (0, 1, 3, 10)}
     individual(trained)
     smoothing()
-    transport(trained[0].apply(TEST))
+    transport(trained[0].apply(pl.concat([TRAIN, TEST])))

@@ -168,13 +168,14 @@ def others():
     for rows in (100_000, 1_000_000):
         path, text = tables.scored(FOLDER, rows), tables.scored(FOLDER, rows, suffix="csv")
         wide = tables.features(FOLDER, rows, 50)
+        features = f"{wide} --score x0 --features all --label label"
         for name, command in {
-            "`mitigate` piped to `audit`, CSV": f"fairctl mitigate {text} {GROUPS} | fairctl audit {GROUPS} --label label",
-            "`report`": f"fairctl report {path} {GROUPS} --label label -o out.html",
-            "`mitigate --method smooth`, 49 features": f"fairctl mitigate {wide} --score x0 --method smooth --features all --label label -o out.parquet",
-            "`audit --features`, 49 features": f"fairctl audit {wide} --score x0 --threshold 0 --features all --label label",
+            "`mitigate` piped to `audit`, CSV": f"mitigate {text} {GROUPS} | fairctl audit {GROUPS} --label label",
+            "`report`": f"report {path} {GROUPS} --label label -o out.html",
+            "`mitigate --method smooth`, 49 features": f"mitigate {features} --method smooth -o out.parquet",
+            "`audit --features`, 49 features": f"audit {features} --threshold 0",
         }.items():
-            line(f"{name}, {rows:,} rows", shell(command))
+            line(f"{name}, {rows:,} rows", shell(f"fairctl {command}"))
 
 
 def cells():

@@ -44,6 +44,12 @@ def read_whole(path: PathLike, most: int) -> bytes:
     return content
 
 
+def same_file(first: PathLike, second: PathLike) -> bool:
+    """Whether two paths lead to one place. `-` is whatever stdin reads."""
+    one, other = (os.path.realpath("/dev/stdin" if path == "-" else path) for path in (first, second))
+    return one == other
+
+
 def is_stream(name: str) -> bool:
     """A descriptor, device or pipe: written in place, since renaming over it would replace it."""
     if name == "-" or os.path.abspath(name).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):

@@ -94,15 +94,11 @@ def test_dask_workers_give_the_single_process_result(german_model):
     frame = pd.read_csv(GERMAN)
     transport = fairctl.mitigate(german_model.apply(frame), sensitive="sex,age_group").fitted
     assert len(pickle.dumps((german_model, transport))) < 200_000
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster),
-    ):
-        result = (
-            dd.from_pandas(frame, npartitions=7)
-            .map_partitions(german_model.apply)
-            .map_partitions(transport.apply)
-            .compute()
-        )
-    expected = transport.apply(german_model.apply(frame))
-    assert result[["score", "fair_score"]].equals(expected[["score", "fair_score"]])
+
+    def repair(batch):
+        return transport.apply(german_model.apply(batch))
+
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster, Client(cluster):
+        result = dd.from_pandas(frame, npartitions=7).map_partitions(repair, meta=repair(frame.head(0))).compute()
+    assert result[["score", "fair_score"]].equals(repair(frame)[["score", "fair_score"]])

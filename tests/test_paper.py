@@ -46,6 +46,9 @@ def test_both_algorithms_match_dense_float64():
     model = fairctl.train(frame, label="bad", ignore="fold", paper=True)
     np.testing.assert_allclose(model.coefficients, trained, atol=1e-5)
     assert len(model.training.history) == 201 and {"fnr", "nfg"} <= set(model.training.history[0])
+    assert model.training.after["roughness"] == pytest.approx(
+        fairctl.audit(frame, model=model).value("roughness"), rel=1e-4
+    )
     tuned = fairctl.finetune(frame.head(300), model=model, paper=True)
     np.testing.assert_allclose(tuned.coefficients, descend(trained, inputs[:300], lambda _, pull: pull), atol=1e-5)
 
@@ -54,7 +57,7 @@ def test_collapse_and_divergence_are_errors():
     with pytest.raises(fairctl.InputError, match="diverged"):
         fairctl.train(pl.read_parquet(ADULT_TRAIN).head(3000), paper=True, **ADULT_ROLES)
     with pytest.raises(fairctl.InputError, match="collapsed"):
-        fairctl.train(GERMAN_ENCODED, label="bad", ignore="fold", paper=True, strength=80)
+        fairctl.train(GERMAN_ENCODED, label="bad", ignore="fold", paper=True, strength=200)
 
 
 def test_cross_validation_matches_scikit_learn():

@@ -6,7 +6,7 @@ import ot
 import polars as pl
 import pytest
 from equipy.fairness import FairWasserstein
-from helpers import fair, grouped
+from helpers import ADULT_TEST, ADULT_TRAIN, fair, grouped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,8 +88,9 @@ def test_it_agrees_with_equipy_for_one_attribute():
     assert np.abs(fair(frame, sensitive="g") - peer.transform(scores, groups)).mean() < 2e-4
 
 
-def test_half_of_adult_repairs_the_other_half(adult_scored):
-    first, second = adult_scored.gather_every(2), adult_scored.gather_every(2, offset=1)
+def test_half_of_adult_repairs_the_other_half(adult_models):
+    everyone = adult_models[0].apply(pl.read_parquet([ADULT_TRAIN, ADULT_TEST]))
+    first, second = everyone.gather_every(2), everyone.gather_every(2, offset=1)
     fitted = fairctl.mitigate(first, sensitive="sex,married").fitted
     full, half = (
         fairctl.audit(fairctl.mitigate(second, transport=fitted, epsilon=e), sensitive="sex,married")
@@ -182,12 +183,11 @@ def test_sql_gives_what_mitigate_gives(sh, options):
 
     draw(20_000).write_parquet("fit.parquet")
     draw(3000).with_columns(pl.col("score") * 1.5).write_parquet("new.parquet")
-    sh(
-        f"""fairctl mitigate new.parquet --calibration fit.parquet --sensitive 'g"roup,age:25:60' {options} --save t.json -o out.parquet"""
-    )
+    fitting = """--calibration fit.parquet --sensitive 'g"roup,age:25:60'"""
+    sh(f"fairctl mitigate new.parquet {fitting} {options} --save t.json -o out.parquet")
     engine = duckdb.connect()
     engine.execute("CREATE TABLE t AS FROM 'new.parquet'")
     engine.execute("INSERT INTO t VALUES ('stranger', 30, 100), ('1', 30, NULL)")
-    result = engine.execute(sh("fairctl sql t.json --table main.t").out).pl()["fair_score"]
+    result = [row[-1] for row in engine.execute(sh("fairctl sql t.json --table main.t").out).fetchall()]
     np.testing.assert_allclose(result[:-2], pl.read_parquet("out.parquet")["fair_score"], rtol=1e-12)
-    assert result[-2:].to_list() == [None, None]
+    assert result[-2:] == [None, None]

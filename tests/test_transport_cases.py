@@ -123,6 +123,6 @@ def test_bands_are_stored_in_the_file(tmp_path):
     frame = pl.DataFrame({"age": [20, 24, 25, 59, 60, 80], "score": [1, 2, 4, 5, 7, 8]})
     fairctl.mitigate(frame, sensitive="age:25:60", min_cell=1, save=tmp_path / "t.json")
     np.testing.assert_allclose(
-        fair(pl.DataFrame({"age": [3, 24.9, 25, 99], "score": [2, 1, 5, 7]}), transport=tmp_path / "t.json"),
+        fair(pl.DataFrame({"age": [3.0, 24.9, 25, 99], "score": [2, 1, 5, 7]}), transport=tmp_path / "t.json"),
         [5, 4, 5, 4],
     )

@@ -60,7 +60,7 @@ class Session:
 
     def check_paths(self, may_replace: str | None) -> None:
         """Refuse, before any work, an output that cannot be written or that would destroy an input."""
-        from fairctl.files import is_stream
+        from fairctl.files import is_stream, same_file
 
         paths = {k: v for k, v in self._arguments.items() if k in (*_INPUTS, *_OUTPUTS) and v is not None}
         for name, path in paths.items():
@@ -70,9 +70,13 @@ class Session:
                 continue
             require(os.path.isdir(os.path.dirname(path) or "."), f"Cannot write {path}: its folder does not exist.")
             for other, other_path in paths.items():
-                harmless = other == name or (name, other) in (("output", may_replace), ("save", "transport"))
+                harmless = (
+                    other == name
+                    or (other in _OUTPUTS and other_path == "-")
+                    or (name, other) in (("output", may_replace), ("save", "transport"))
+                )
                 require(
-                    harmless or os.path.realpath(other_path) != os.path.realpath(path),
+                    harmless or not same_file(other_path, path),
                     f"Writing {path} would destroy the {other.replace('_', ' ')} file of the same name. "
                     "Choose another name.",
                 )

@@ -49,9 +49,8 @@ class Graph:
         return max(0.0, float(scores @ self.laplacian(scores)))
 
     def roughness(self, scores: Floats) -> float | None:
-        weights = self.points.row_weights
-        variance = float(weights @ (scores - weights @ scores) ** 2)
-        return self.gap(scores) / (2 * variance) if np.ptp(scores) > 0 else None
+        variance = float(np.cov(scores, aweights=self.points.row_weights, ddof=0))
+        return self.gap(scores) / (2 * variance) if np.ptp(scores) > 0 and variance > 0 else None
 
     def quadratic_form(self, columns: Floats) -> Floats:
         """VᵀLV, for one line of V per row."""
@@ -61,6 +60,17 @@ class Graph:
         scaled = columns * np.sqrt(self.degrees)[:, None]
         form = scaled.T @ scaled - across
         return (form + form.T) / 2
+
+
+class UnnormalisedGraph(Graph):
+    """The paper's L = diag(K·1) - K, in which S is K and every row has weight 1."""
+
+    def gap(self, scores: Floats) -> float:
+        """Still the gap over P, so that roughness means the same for every model."""
+        centred = scores - scores.mean()
+        moments = (self.times(self.points.sums(centred**power))[self.points.of_row] for power in range(3))
+        total, first, second = moments
+        return max(0.0, float(np.mean(centred**2 + (second - 2 * centred * first) / np.maximum(total, 1e-300))))
 
 
 class Tiles:
@@ -155,10 +165,9 @@ def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TIL
 
 
 def unnormalised_graph(points: Points, delta: float, runner: Runner) -> Graph:
-    """The paper's L = diag(K·1) - K, in which every row has weight 1."""
     require_exact_size(points)
     counted = Points(points.coordinates, points.of_row, np.ones(len(points.of_row)))
-    return Graph(counted, Tiles(len(points), Kernel(points.coordinates, delta).similarities, runner), False)
+    return UnnormalisedGraph(counted, Tiles(len(points), Kernel(points.coordinates, delta).similarities, runner), False)
 
 
 def sampled_graph(

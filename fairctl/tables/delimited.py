@@ -131,9 +131,17 @@ def _parse(content: bytes, start: int, header: Header, name: str) -> pa.Table:
             ),
         )
     except pa.ArrowInvalid:
+        data = None
+    if data is None or (b' "' in content and _has_padded_quotes(data)):
         _raise_first_fault(content, header, name)
         data = _parse_untidy(content, header)
     return data.rename_columns(header.names)
+
+
+def _has_padded_quotes(data: pa.Table) -> bool:
+    """Arrow takes a quote that follows a space for text."""
+    columns = (column.slice(0, 20).to_pylist() for column in data.columns)
+    return any(all(re.fullmatch(' +".*" *', cell or "") for cell in cells) for cells in columns)
 
 
 def _records(content: bytes, header: Header) -> Iterator[tuple[int, list[str] | None]]:
@@ -141,7 +149,8 @@ def _records(content: bytes, header: Header) -> Iterator[tuple[int, list[str] | 
     # Spaces after a closing quote are padding, which the strict reader would take for a fault.
     padding = re.compile(rf'" +(?={re.escape(header.delimiter)}|\r|\n|\Z)')
     lines = (padding.sub('"', line) if '" ' in line else line for line in islice(_lines(content), header.lines, None))
-    reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=True)
+    padded = f'{header.delimiter} "'.encode() in content
+    reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=padded)
     line = header.lines + 1
     try:
         for cells in reader:

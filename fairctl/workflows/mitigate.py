@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from fairctl.errors import listed, require
+from fairctl.files import same_file
 from fairctl.fitted.document import load_one_of
 from fairctl.fitted.thresholds import Thresholds
 from fairctl.fitted.transport import Transport
@@ -63,5 +64,5 @@ def mitigate(data: Data, **options: Unpack[MitigateOptions]) -> Rows:
 def _same_rows(data: Data, other: Data) -> bool:
     first, second = as_source(data), as_source(other)
     if isinstance(first, Source) and isinstance(second, Source):
-        return os.path.realpath(first.path) == os.path.realpath(second.path)
+        return same_file(first.path, second.path)
     return first is second
