@@ -57,6 +57,7 @@ SAME = {
     "unnamed index": text([(str(k), *row) for k, row in enumerate(ROWS)], ('""', "group", "score", "label")),
     "header case": text(header=(" Group", "SCORE ", "Label")).replace(" Group", " group"),
     "value case": text(changed(0, ["Zoë", "Zoë", "€uro", " €URO ", "€uro"])),
+    "full stop and full width": text(changed(0, ["Zoë", "Zoë", "€uro", "€uro.", "€ｕｒｏ"])),
     "label spellings": text(changed(2, ["Yes", "FALSE", "1.0", "TRUE", "no"])),
     "percent": text(changed(1, ["25%", "75 %", "50.0%", "62.5%", "10%"])),
     "line break in a cell": text([(*row, '"a\nb, ""c"""') for row in ROWS], ("group", "score", "label", "note")),
@@ -89,6 +90,7 @@ REFUSED = {
     "missing label": (text(changed(2, ["1", "", "1", "1", "0"])), "row 2 (line 3), column 'label'"),
     "labels with no positive": (text(changed(2, "abbab")), "'a', 'b'. Say which counts as 1 with --positive"),
     "different duplicate headers": (text([(*r, "0") for r in ROWS], ("group", "score", "label", "score")), "2 columns"),
+    "totals row": (text() + "Total,2.225,3\n", "row 6 (line 7), column 'group': 'Total' marks a row of totals"),
     "data above the header": ("Zoë,0.5,1\n" + text(), "above its header"),
 }
 
@@ -245,3 +247,15 @@ def test_damaged_tables_give_a_result_or_an_input_error(tmp_path, content, rando
             fairctl.mitigate(tmp_path / "d", sensitive="group", min_cell=1, output=tmp_path / "out.csv")
         except fairctl.InputError as error:
             assert str(error)
+
+
+def test_initials_are_yes_and_no_only_within_one_pair(tmp_path):
+    assert column_from(tmp_path, ["N", "n"]).tolist() == [0, 0]
+    frame = pl.DataFrame({"score": [0.9, 0.1, 0.2], "y": ["F", "N", "N"]})
+    assert fairctl.audit(frame, label="y", positive="F").value("auc") == 1
+    with pytest.raises(fairctl.InputError, match="--positive"):
+        fairctl.audit(frame, label="y")
+
+
+def test_a_value_named_as_a_column_does_not_become_the_header(sh):
+    assert "no column 'good'" in sh("fairctl train --label good", 2, "x,credit\n1.5,good\n2.5,bad\n3.5,good\n").err

@@ -158,6 +158,15 @@ def test_the_file_stays_small_as_rows_grow():
     assert len(fairctl.mitigate(frame, sensitive="a,b", summary=False).fitted.to_json()) < 1_000_000
 
 
+def test_the_summary_of_weighted_new_rows(sh, scored):
+    scored.head(2000).write_csv("old.csv")
+    done = sh(
+        "fairctl mitigate --calibration old.csv --sensitive sex --weight weight", stdin=scored.tail(1000).write_csv()
+    )
+    rows = pl.read_csv(done.stdout)
+    assert f"{np.average(rows['fair_score'], weights=rows['weight']):.4f}" in done.err and "in-sample" not in done.err
+
+
 def test_the_summary_prices_the_repair(sh, scored):
     done = sh(
         "fairctl mitigate --sensitive sex,region --label label --threshold 0.5 --stages", stdin=scored.write_csv()

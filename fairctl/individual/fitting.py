@@ -72,8 +72,7 @@ class Logistic:
         self.ridge = ridge or 1 / float(as_frequencies(weights).sum())
         objective = Sum(CrossEntropy(matrix, labels, weights, runner), Quadratic.ridge(matrix.shape[1], self.ridge))
         start = np.zeros(matrix.shape[1] + 1)
-        rate = np.average(labels, weights=weights)
-        start[0] = np.log(rate / (1 - rate))
+        start[0] = np.log((weights @ labels) / (weights @ (1 - labels)))
         solution = gauss_newton(objective, start, lambda step: runner.report("Fitting the plain model", step, None))
         self.plain = Fit(solution.theta, solution, objective)
 

@@ -80,11 +80,13 @@ class Mean:
             for power in (1, 2, 3):
                 powers *= centred
                 sums[power] += powers.sum()
-        first, second, third = (sums[1:] / sums[0]).tolist()
-        deviation = math.sqrt(max(0.0, second - first**2))
+        first, second, third = sums[1:] / sums[0]
+        deviation = np.sqrt(max(0.0, second - first**2))
         cube = deviation**3
         skewness = (third - 3 * first * second + 2 * first**3) / cube if 0 < cube < math.inf else 0.0
-        return cls((centre or 0.0) + first, deviation, skewness, float(sums[0] ** 2 / squares), rows)
+        return cls(
+            float((centre or 0.0) + first), float(deviation), float(skewness), float(sums[0] ** 2 / squares), rows
+        )
 
     def bounds(self, z: float) -> tuple[float, float]:
         """Student's interval, widened on the side of the long tail."""

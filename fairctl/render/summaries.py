@@ -64,7 +64,7 @@ def _change(name: str, before: float | None, after: float | None) -> str:
     if name == "roughness":
         return f"{after / before - 1:+.0%}" if before else ""
     change = after - before if abs(after - before) > 1e-9 * abs(before) else 0.0
-    return "+" * (change > 0) + number(change, 4, before)
+    return ("+" if change > 0 else "") + number(change, 4, before)
 
 
 def repair_sections(summary: Sequence["Metric"], *, in_sample: bool) -> list[Section]:

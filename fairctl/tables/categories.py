@@ -1,4 +1,4 @@
-"""Columns as levels. Spellings that differ in case, spacing or a trailing .0 are one level."""
+"""Columns as levels. Spellings that differ in case, spacing, a full stop or a trailing .0 are one level."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ def level_name(text: str) -> str:
 
 
 def level_key(text: str) -> str:
-    return name_key(level_name(text))
+    key = name_key(level_name(text))
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
     used = used[np.argsort(-counts[used], kind="stable")]
     spellings = dictionary.take(pa.array(used, mask=used == len(dictionary))).cast(pa.string()).to_pylist()
     tidy = [BLANK if text is None or (nan_is_blank and text == "nan") else level_name(text) for text in spellings]
-    keys = [name_key(text) for text in tidy]
+    keys = [level_key(text) for text in tidy]
     commonest = dict(zip(reversed(keys), reversed(tidy), strict=True))
     if most is not None and len(commonest) > most:
         raise table.error(name, None, too_many)

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from fairctl.errors import InputError, counted, require
+from fairctl.errors import InputError, counted, quoted, require
 from fairctl.tables.table import Origin, Table, name_key
 
 DELIMITERS = ",;\t|"
 HEADER_SEARCH_ROWS = 50
+_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 @dataclass
@@ -44,7 +45,18 @@ def read_delimited(raw: bytes, origin: Origin, encoding: str | None, wanted: Seq
         # Arrow lets an unclosed quote swallow the rows after it, so a strict reader has a look too.
         _raise_first_fault(content, header, origin.name)
     kept = [i for i, name in enumerate(data.schema.names) if name.strip() or not _blank(data[i]).all()]
-    return Table(data.select(kept), origin)
+    table = Table(data.select(kept), origin)
+    _refuse_totals_row(table)
+    return table
+
+
+def _refuse_totals_row(table: Table) -> None:
+    """A spreadsheet's last row of sums would pass for one more person."""
+    for name, column in zip(table.names, table.arrow().columns, strict=True):
+        if table.rows > 2 and (cell := (column[-1].as_py() or "").strip()):
+            if _TOTALS.fullmatch(cell) and pc.index(column, column[-1]).as_py() == table.rows - 1:
+                raise table.error(name, table.rows - 1, f"{quoted(cell)} marks a row of totals. Remove it.")
+            return
 
 
 def _as_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
@@ -84,6 +96,14 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, map(str.strip, cells)))
 
 
+def _is_like(cells: list[str], header: list[str]) -> bool:
+    return len(cells) == len(header) and _filled(cells) >= _filled(header)
+
+
+def _holds_number(cells: list[str]) -> bool:
+    return any(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells)
+
+
 def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Header:
     """The row, under any delimiter, that holds most of the columns that the user named."""
     keys = {name_key(name) for name in wanted}
@@ -94,6 +114,13 @@ def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Head
         records = [(cells, reader.line_num) for cells in islice(reader, HEADER_SEARCH_ROWS)]
         for position, (cells, lines) in enumerate(records):
             named = len(keys.intersection(map(name_key, set(cells))))
+            if (
+                named
+                and _holds_number(cells)
+                and any(_is_like(other, cells) and not _holds_number(other) for other, _ in records[:position])
+            ):
+                # A row of data, in which a value was mistaken for a column's name.
+                named = 0
             # Where no name matches, the first row of the commonest width gives the best error message.
             alike = sum(len(other) == len(cells) for other, _ in records) if _filled(cells) > 1 else 0
             rank = (named, bool(_filled(cells)), alike, len(cells), -position)
@@ -104,8 +131,7 @@ def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Head
 def _account_for_rows_above(header: Header, origin: Origin) -> None:
     above = [cells for cells in header.above if _filled(cells)]
     for cells in above:
-        full = _filled(cells) >= _filled(header.names) and len(cells) == len(header.names)
-        if full and any(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells):
+        if _is_like(cells, header.names) and _holds_number(cells):
             raise InputError(
                 f"{origin.name} has rows of data above its header, which is on line {header.lines}. "
                 "Move the header to the top."

@@ -7,10 +7,8 @@ import numpy as np
 from fairctl.arrays import Bools, Floats
 from fairctl.errors import listed, quoted
 from fairctl.tables.categories import BLANK, categories, level_key
-from fairctl.tables.numbers import FALSE_WORDS, TRUE_WORDS, checked, read_numbers, stray_error
+from fairctl.tables.numbers import checked, read_numbers, stray_error, truth_values
 from fairctl.tables.table import Table
-
-_TRUTH = dict.fromkeys(TRUE_WORDS, "1") | dict.fromkeys(FALSE_WORDS, "0")
 
 
 @dataclass(frozen=True)
@@ -26,8 +24,8 @@ def classes(table: Table, name: str, positive: str | None, *, option: str = "--p
         raise table.error(name, levels.first_row(levels.names.index(BLANK)), problem)
     keys = [level_key(level) for level in levels.names]
     wanted = None if positive is None else level_key(str(positive))
-    if all(key in _TRUTH for key in keys) and (wanted is None or wanted in _TRUTH):
-        keys, wanted = [_TRUTH[key] for key in keys], _TRUTH[wanted or "1"]
+    if (truth := truth_values([*keys, wanted or "1"])) is not None:
+        *keys, wanted = (str(int(value)) for value in truth)
     elif len(keys) > 2:
         third = int(np.argsort(-levels.counts, kind="stable")[2])
         problem = f"{quoted(levels.names[third])} is a third value, and there must be two."

@@ -13,8 +13,7 @@ from fairctl.errors import InputError, quoted
 from fairctl.tables.table import Table, is_text
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—", "\\n"]
-TRUE_WORDS = ["1", "true", "yes", "t", "y"]
-FALSE_WORDS = ["0", "false", "no", "f", "n"]
+_TRUTH = dict.fromkeys(("1", "true", "yes", "t", "y"), True) | dict.fromkeys(("0", "false", "no", "f", "n"), False)
 
 _CURRENCY = r"(?:us|[acr])?[$€£¥₹]|usd|eur|gbp|chf"
 _SPACES = " \u00a0\u202f\u2009"
@@ -74,6 +73,12 @@ def stray_error(table: Table, name: str, column: pa.ChunkedArray, strays: Bools,
     return table.error(name, row, f"{quoted(column[row].as_py())} is not a number. {cure}".strip())
 
 
+def truth_values(words: list[str]) -> list[bool] | None:
+    """What lower-case words mean, if all are ways to write yes and no. F and N together are codes instead."""
+    mixed_initials = {"t", "f"} & {*words} and {"y", "n"} & {*words}
+    return None if mixed_initials or not {*words} <= _TRUTH.keys() else [_TRUTH[word] for word in words]
+
+
 def value_type(column: pa.ChunkedArray) -> pa.DataType:
     return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
 
@@ -126,11 +131,11 @@ def _might_be_thousands(text: pa.ChunkedArray) -> bool:
 def _read_spellings(table: Table, name: str, spellings: pa.Array, codes: np.ndarray) -> Reading:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.fill_null(spellings, "")))
     missing = _among(text, MISSING)
-    true = _among(text, TRUE_WORDS)
-    # A lone F is a sex or a grade more often than it is "false".
-    words = ~missing & ~_matches(text, r"^[a-z]$")
-    if (true | missing | _among(text, FALSE_WORDS)).all() and (words.any() or true.any()):
-        return Reading(np.where(missing, np.nan, true.astype(float)))
+    words = text.filter(pa.array(~missing))
+    if len(words) <= 100 and (truth := truth_values(words.to_pylist())) is not None:
+        values = np.full(len(text), np.nan)
+        values[~missing] = truth
+        return Reading(values)
 
     def first_row(which: Bools) -> int:
         return int(which[codes].argmax())

@@ -11,7 +11,7 @@ from fairctl.errors import InputError, quoted, suggestion
 
 def name_key(name: str) -> str:
     """Names and values match whatever their case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).lower()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).lower()
 
 
 def is_text(kind: pa.DataType) -> bool:

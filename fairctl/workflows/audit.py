@@ -31,8 +31,6 @@ def audit(data: Data, **options: Unpack[AuditOptions]) -> Audit:
     with job(options, AuditOptions) as runner:
         settings = with_policy(options)
         gate = Gate(settings)
-        if settings.get("model") is None:
-            refuse_options("needs --model", transport=settings.get("transport"))
         subject = read_subject(data, settings)
         return audited(subject, individual_part(subject, runner), gate, runner)
 

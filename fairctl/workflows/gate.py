@@ -90,6 +90,8 @@ class Gate:
             yield _check(limit, audit.get(limit.metric), None, audit)
             return
         attributes = self._attributes(audit) if limit.attribute is None else [_find_attribute(limit, audit)]
+        if limit.metric == "proxy_auc" and limit.attribute is None:
+            attributes = [name for name in attributes if name not in audit.intersections]
         if not attributes:
             yield replace(_check(limit, None, None, audit), note="it needs --sensitive")
         for attribute in attributes:

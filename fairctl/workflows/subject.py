@@ -104,12 +104,13 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
 
 def _fitted(options: AuditOptions) -> "tuple[Model | None, Transport | None]":
     model, transport = options.get("model"), options.get("transport")
-    if model is None and transport is None:
+    if model is None:
+        refuse_options("needs --model", transport=transport)
         return None, None
     from fairctl.fitted.model import Model
     from fairctl.fitted.transport import Transport
 
-    return None if model is None else Model.given(model), None if transport is None else Transport.given(transport)
+    return Model.given(model), None if transport is None else Transport.given(transport)
 
 
 def _has(table: Table, column: str, notes: Notes) -> bool:

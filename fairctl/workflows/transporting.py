@@ -130,7 +130,7 @@ def apply_transport(table: Table, transport: Transport, options: MitigateOptions
         )
     summary: list[Metric] = []
     if sample.wanted:
-        weight = table.rows if sample.all_weights is None else sample.all_weights.sum()
+        weight = table.rows if sample.all_weights is None else float(sample.all_weights.sum())
         for stage, total in zip((BEFORE, AFTER), sums, strict=True):
             summary += placed({"mean": Estimate(value=total / weight, rows=table.rows)}, stage)
         summary += _summary(transport, sample, notes)
