@@ -85,7 +85,7 @@ def test_the_same_input_gives_the_same_bytes_and_figures(sh):
         sh(f"python -c \"import hashlib; print(hashlib.sha256(open('{MOTOR}', 'rb').read()).hexdigest())\"").out.strip()
         in page
     )
-    assert "SYN0" not in page and "needs --model or --features" in page
+    assert "SYN0" not in page and "needs <code>--model</code>" in page
     assert len([ElementTree.parse(path) for path in Path("svg").iterdir()]) == page.count("<svg")
     assert {path.read_bytes()[:4] for path in Path("png").iterdir()} == {b"\x89PNG"}
 
@@ -119,4 +119,4 @@ def test_a_paper_model_shows_its_epochs():
 )
 def test_what_the_input_cannot_support_is_left_out_with_a_line(frame):
     html = fairctl.report(frame, sensitive="g").html
-    assert "add --label" in html and "What a repair would cost" not in html
+    assert "add <code>--label</code>" in html and "What a repair would cost" not in html

@@ -92,8 +92,7 @@ def mitigate(
 ) -> None:
     """Repair any model's scores, adding `fair_score` or `fair_decision`.
 
-    The transport and thresholds methods read the sensitive attribute of each row that they score.
-    Some law forbids that: see the manual.
+    Transport and thresholds read each row's sensitive attributes when scoring, which some law forbids.
 
     Example:
 

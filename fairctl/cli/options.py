@@ -22,7 +22,7 @@ def option(panel: str, help: str, *names: str, metavar: str | None = None) -> An
 Table = Annotated[
     str,
     typer.Argument(
-        metavar="[TABLE]",
+        metavar="TABLE",
         show_default=False,
         help="CSV, TSV, either gzipped, Parquet, or a folder of Parquet files. Without it, stdin.",
     ),

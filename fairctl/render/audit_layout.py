@@ -107,7 +107,7 @@ def group_tables(audit: Audit, score: str, attribute: str, groups: Sequence[str]
     tables = [table for table in tables if len(table.header) > 2]
     if tables and len(shown) < len(groups):
         tables[-1].lines.append(
-            f"These are the {MOST_GROUPS} lowest ratios of {len(groups):,} groups. --detail shows all."
+            f"These are the {MOST_GROUPS} lowest ratios of {len(groups):,} groups. audit --detail shows all."
         )
     return tables
 

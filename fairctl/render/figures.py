@@ -12,9 +12,10 @@ import numpy as np
 from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len, chop_cells
 
+from fairctl.arrays import Floats
 from fairctl.render.charts import Arrows, Chart, Dots, HeatMap, Lines, Waterfall
 from fairctl.render.text import number, printable
 
@@ -87,22 +88,34 @@ def _legend(figure: Figure, entries: dict[str, Any]) -> None:
     figure.set_figheight(figure.get_figheight() + 0.19 * np.ceil(lines) + 0.1)
 
 
-def _name_rows(figure: Figure, axes: Axes, names: Sequence[str], least: float, margin: float = 0.7) -> None:
-    labels = [_wrapped(name) for name in names]
-    pitch = max(least, 0.06 + 0.15 * max(label.count("\n") + 1 for label in labels))
-    figure.set_figheight(margin + pitch * len(labels))
-    axes.set_yticks(range(len(labels)), labels, fontsize=9, linespacing=1.05)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
+def _name_rows(figure: Figure, axes: Axes, names: Sequence[str], least: float, margin: float = 0.7) -> Floats:
+    """Give each name the height that it needs. Returns the edges between rows, in inches."""
+    labels = [_wrapped(name, 26) for name in names]
+    edges = np.cumsum([0.0, *(max(least, 0.2 + 0.14 * label.count("\n")) for label in labels)])
+    figure.set_figheight(margin + edges[-1])
+    axes.set_yticks(_middles(edges), labels, fontsize=9, linespacing=1.05)
+    axes.set_ylim(edges[-1], 0)
     axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="x", labeltop=edges[-1] > 5)
+    return edges
+
+
+def _middles(edges: Floats) -> Floats:
+    return (edges[:-1] + edges[1:]) / 2
 
 
 def _dots(figure: Figure, chart: Dots) -> None:
     axes = figure.add_subplot()
-    _name_rows(figure, axes, chart.labels, max(0.13 * len(chart.series) + 0.1, 0.9 / len(chart.labels)))
+    pitch = max(0.12 * len(chart.series) + 0.08, 0.9 / len(chart.labels))
+    rows = _middles(_name_rows(figure, axes, chart.labels, pitch))
     entries: dict[str, Any] = {}
     for position, (name, estimates) in enumerate(chart.series.items()):
-        shift = (position - (len(chart.series) - 1) / 2) * 0.6 / len(chart.series)
-        found = [(row + shift, e.value, e.low, e.high) for row, e in enumerate(estimates) if e and e.value is not None]
+        shift = (position - (len(chart.series) - 1) / 2) * 0.09
+        found = [
+            (row + shift, e.value, e.low, e.high)
+            for row, e in zip(rows, estimates, strict=True)
+            if e and e.value is not None
+        ]
         y, value, low, high = np.array(found, dtype=float).reshape(-1, 4).T
         colour, breaks = COLOURS[position % 8], np.full(len(y), np.nan)
         axes.plot(np.column_stack([low, high, breaks]).ravel(), np.repeat(y, 3), color=colour, linewidth=1.2)
@@ -114,7 +127,7 @@ def _dots(figure: Figure, chart: Dots) -> None:
         entries |= {name: line} if name else {}
     axes.xaxis.set_major_locator(_ticks(4))
     if chart.percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x")
     axes.set_xlabel(_wrapped(chart.axis, 34))
     if entries:
@@ -152,18 +165,26 @@ def _heat_map(figure: Figure, chart: HeatMap) -> None:
     axes = figure.add_subplot()
     narrow = max(map(cell_len, chart.columns)) * len(chart.columns) <= 30
     heads = [_wrapped(name, 16, 2) for name in chart.columns]
-    _name_rows(figure, axes, chart.rows, max(0.26, 1.2 / len(chart.rows)), 1.1 if narrow else 2.1)
+    down = _name_rows(figure, axes, chart.rows, max(0.26, 1.2 / len(chart.rows)), 1.1 if narrow else 2.1)
     palette = matplotlib.colormaps["cividis"]
-    edges = (np.arange(len(names) + 1) - 0.5 for names in (chart.columns, chart.rows))
+    edges = (np.arange(len(chart.columns) + 1) - 0.5, down)
     top = max(1.0, float(np.nanmax(chart.values)))
     mesh = axes.pcolormesh(
         *edges, np.ma.masked_invalid(chart.values), cmap=palette, vmin=0, vmax=top, edgecolors="white", linewidth=0.5
     )
     for (row, column), value in np.ndenumerate(chart.values):
         text, dark = ("–", False) if np.isnan(value) else (f"{value:.2f}", value < 0.55 * top)
-        axes.text(column, row, text, ha="center", va="center", fontsize=8, color="white" if dark else "black")
+        axes.text(
+            column,
+            float(_middles(down)[row]),
+            text,
+            ha="center",
+            va="center",
+            fontsize=8,
+            color="white" if dark else "black",
+        )
     axes.set_xticks(range(len(heads)), heads, rotation=0 if narrow else 90, fontsize=9, linespacing=1)
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labeltop=narrow and down[-1] > 5)
     axes.spines[:].set_visible(False)
     height = figure.get_figheight()
     bar = figure.colorbar(mesh, location="bottom", label=chart.axis, fraction=0.3 / height, aspect=28, pad=0.1 / height)
@@ -174,16 +195,16 @@ def _heat_map(figure: Figure, chart: HeatMap) -> None:
 def _waterfall(figure: Figure, chart: Waterfall) -> None:
     axes = figure.add_subplot()
     totals = np.array(chart.totals)
-    _name_rows(figure, axes, ["before", *chart.steps, "after"], 0.38)
+    rows = _middles(_name_rows(figure, axes, ["before", *chart.steps, "after"], 0.38))
     starts = np.concatenate([[0], totals[:-1], [0]])
     sizes = np.concatenate([totals[:1], np.diff(totals), totals[-1:]])
     colours = [GREY, *(COLOURS[int(step > 0)] for step in np.diff(totals)), GREY]
-    axes.barh(range(len(sizes)), sizes, 0.62, starts, color=colours)
+    axes.barh(rows, sizes, 0.24, starts, color=colours)
     for row, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True)):
         sign = "+" if 0 < row <= len(chart.steps) and size > 0 else ""
         axes.annotate(
             sign + number(size, beside=totals[0]),
-            (max(start, start + size), row),
+            (max(start, start + size), rows[row]),
             (4, 0),
             textcoords="offset points",
             va="center",

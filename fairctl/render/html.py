@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import resources
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.charts import Chart, Part
@@ -29,6 +29,7 @@ def page(
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.filters["options"] = _with_options_unbroken
     template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     audit = findings if isinstance(findings, Audit) else None
     checks = sorted(audit.checks, key=lambda check: check.verdict == "pass")[:MOST_CHECKS] if audit else []
@@ -60,6 +61,10 @@ def page(
             figures |= {id(chart): svg} if room > 0 else {}
         runner.report("Drawing figures", position + 1, len(charts))
     return rendered()
+
+
+def _with_options_unbroken(text: str) -> Markup:
+    return Markup(re.sub(r"(?<= )--[a-z-]+", r"<code>\g<0></code>", str(escape(printable(text)))))
 
 
 def _inline(chart: Chart, prefix: str) -> Markup:

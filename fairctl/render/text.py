@@ -2,8 +2,12 @@
 
 import math
 import re
+from typing import TYPE_CHECKING
 
-from fairctl.metrics.estimate import Estimate
+from fairctl.metrics.catalogue import CATALOGUE
+
+if TYPE_CHECKING:
+    from fairctl.results import Metric
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
@@ -40,16 +44,21 @@ def number(value: float | None, digits: int = 3, beside: float = 0.0) -> str:
     return f"{value:z,.{decimals}f}"
 
 
-def interval(low: float | None, high: float | None) -> str:
+def interval(low: float | None, high: float | None, beside: float = 0.0) -> str:
     if low is None and high is None:
         return ""
-    return f"[{'-inf' if low is None else number(low, beside=high or 0)}, {'inf' if high is None else number(high)}]"
+    start = "-inf" if low is None else number(low, beside=beside or high or 0)
+    return f"[{start}, {'inf' if high is None else number(high, beside=beside)}]"
 
 
-def with_interval(estimate: Estimate | None) -> str:
-    if estimate is None:
+def with_interval(metric: "Metric | None") -> str:
+    if metric is None:
         return ""
-    return f"{number(estimate.value, beside=estimate.high or 0)} {interval(estimate.low, estimate.high)}".strip()
+    # A share is read against 1, but an amount may be on any scale.
+    scale = 1.0 if CATALOGUE[metric.metric].range[1] == 1 else 0.0
+    return (
+        f"{number(metric.value, beside=scale or metric.high or 0)} {interval(metric.low, metric.high, scale)}".strip()
+    )
 
 
 def p_value(value: float | None) -> str:

@@ -98,7 +98,8 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
     return Categories([commonest[key] for key in places], lookup[raw])
 
 
-def _level_order(key: str) -> tuple[int, float, str]:
+def _level_order(key: str) -> tuple[int, float, str, str]:
     if _SIGNED.fullmatch(key):
-        return 0, float(key), key
-    return (2 if key == BLANK else 1), 0.0, key
+        return 0, float(key), "", key
+    # Padding puts "band 2" before "band 10".
+    return (2 if key == BLANK else 1), 0.0, re.sub(r"\d+", lambda digits: digits[0].zfill(12), key), key
