@@ -31,14 +31,18 @@ def logistic(path, label, positive, *dropped):
     return roc_auc_score(labels, model.decision_function(matrix))
 
 
-def dense_paper(path):
+def paper_arrays(path):
+    frame = read(path).drop(columns="fold")
+    labels = frame.pop("bad").to_numpy(float)
+    return frame.to_numpy(float), labels
+
+
+def dense_paper(features, labels):
     """Algorithm 1 in dense float64."""
     import numpy as np
     from scipy.spatial.distance import cdist
 
-    frame = read(path).drop(columns="fold")
-    labels = frame.pop("bad").to_numpy()
-    matrix = np.column_stack([np.ones(len(frame)), frame.to_numpy(float)])
+    matrix = np.column_stack([np.ones(len(features)), features])
     similarity = np.exp(-5 * cdist(matrix, matrix))
     laplacian = np.diag(similarity.sum(axis=1)) - similarity
     theta = np.zeros(matrix.shape[1])

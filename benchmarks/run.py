@@ -14,9 +14,14 @@ import numpy as np
 import peers
 import polars as pl
 import tables
+from sklearn.metrics import pairwise_distances_chunked
 from timing import Timing, call, process
 
 import fairctl
+from fairctl.individual import paper as algorithms
+from fairctl.individual.kernel import Kernel
+from fairctl.individual.tiles import Tiles
+from fairctl.runner import running
 
 FOLDER = Path(os.environ.get("FAIRCTL_SCRATCH") or Path(tempfile.gettempdir(), "fairctl-benchmarks"))
 PEER = f"python {Path(peers.__file__).resolve()}"
@@ -42,12 +47,6 @@ def agree(ours, theirs, tolerance):
 
 
 def kernel():
-    from sklearn.metrics import pairwise_distances_chunked
-
-    from fairctl.individual.graph import Tiles
-    from fairctl.individual.kernel import Kernel
-    from fairctl.runner import running
-
     rng = np.random.default_rng(0)
     matrix, values = rng.random((16_384, 100)), rng.random(16_384)
 
@@ -83,9 +82,18 @@ def train():
 def paper():
     path = str(tables.SAMPLES / "german_credit_encoded.csv")
     ours = call(lambda: fairctl.train(path, label="bad", ignore="fold", paper=True), 15)
-    peer = call(lambda: peers.dense_paper(path), 15)
+    peer = call(lambda: peers.dense_paper(*peers.paper_arrays(path)), 15)
     agree(ours.answer.coefficients, peer.answer, 1e-4)
     line("`train --paper`, German Credit, in process", ours, "dense numpy", peer)
+    features, labels = peers.paper_arrays(path)
+
+    def descend():
+        with running() as runner:
+            graph = algorithms.neighbourhood(features, None, runner)
+            return algorithms.train(features, labels, np.ones(len(labels)), graph, algorithms.ALPHA, runner)
+
+    peer = call(lambda: peers.dense_paper(features, labels), 15)
+    line("The same, Algorithm 1 alone, from arrays", call(descend, 15), "dense numpy", peer)
 
 
 def mitigate():

@@ -18,6 +18,9 @@ Outcome = TypeVar("Outcome")
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Called with a step's name, the work done, and the total if it is known."""
 
+THREADED_ROWS = 5000
+"""Threads only queue for the interpreter if their pieces have fewer rows than this."""
+
 
 class Runner:
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
@@ -28,11 +31,17 @@ class Runner:
         self._pool = ThreadPoolExecutor(self.threads)
 
     def map(
-        self, function: Callable[[Item], Outcome], items: Iterable[Item], step: str | None = None
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        step: str | None = None,
+        *,
+        threaded: bool = True,
     ) -> Iterator[Outcome]:
         """Results in order, with few in flight so that memory stays bounded. Calls must not nest."""
         total = len(items) if isinstance(items, Sized) else None
-        outcomes = map(function, items) if self.threads == 1 or total == 1 else self._pooled(function, items)
+        pooled = threaded and self.threads > 1 and total != 1
+        outcomes = self._pooled(function, items) if pooled else map(function, items)
         for done, outcome in enumerate(outcomes, 1):
             if step:
                 self.report(step, done, total)

@@ -151,3 +151,19 @@ def test_proxies_find_the_feature_that_gives_the_attribute_away():
     )
     assert audit.value("proxy_feature_auc", "sex", "height") == pytest.approx(0.856, abs=0.02)
     assert audit.get("proxy_auc", "coin").low < 0.5 < audit.get("proxy_auc", "coin").high
+
+
+def test_sampled_roughness_does_not_miss_a_few_outlying_rows(runner, monkeypatch):
+    rng = np.random.default_rng(3)
+    matrix = rng.random((1500, 3))
+    judged = [individual.Judged(0.05 * matrix[:, 0] + (np.arange(1500) < 4) * 0.2, None)]
+
+    def roughness(seed):
+        return individual.PairMetrics(Points.merge(matrix), 20.0, judged, runner, seed=seed).measure(0)["roughness"]
+
+    exact = roughness(0).value
+    monkeypatch.setattr(neighbours, "EXACT_POINTS", 10)
+    monkeypatch.setattr(neighbours, "ANCHORS", 200)
+    monkeypatch.setattr(individual, "ALL_PAIRS_ROWS", 10)
+    monkeypatch.setattr(individual, "SAMPLED_PAIRS", 100)
+    assert np.mean([run.low <= exact <= run.high for run in map(roughness, range(100))]) >= 0.85

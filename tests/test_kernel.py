@@ -6,10 +6,11 @@ from helpers import clumpy, dense_gap, dense_neighbours
 from scipy.spatial.distance import cdist
 
 from fairctl.individual.bandwidth import automatic_delta
-from fairctl.individual.graph import Tiles, exact_graph, sampled_graph
+from fairctl.individual.graph import exact_graph, sampled_graph
 from fairctl.individual.kernel import Kernel
 from fairctl.individual.objective import CrossEntropy, Quadratic, Smoothness, Sum
 from fairctl.individual.points import Points
+from fairctl.individual.tiles import Tiles
 from fairctl.runner import running
 
 

@@ -9,7 +9,7 @@ from fairctl.individual.bandwidth import automatic_delta
 from fairctl.individual.graph import Graph, similarity_graph
 from fairctl.individual.objective import CrossEntropy, Quadratic, Smoothness, Sum, Term, logits
 from fairctl.individual.points import Points
-from fairctl.individual.solver import MOST_STEPS, Solution, gauss_newton
+from fairctl.individual.solver import Solution, gauss_newton
 from fairctl.runner import Runner
 
 GRAPH_ROWS = 50_000
@@ -89,17 +89,10 @@ class Logistic:
         return Fit(theta, solution, objective)
 
 
-def fine_tuned(
-    memory: Quadratic,
-    trained: Floats,
-    neighbours: Neighbourhood,
-    strength: float,
-    runner: Runner,
-    most_steps: int = MOST_STEPS,
-) -> Fit:
+def fine_tuned(memory: Quadratic, trained: Floats, neighbours: Neighbourhood, strength: float, runner: Runner) -> Fit:
     """Smooth the scores on a target, held near the trained optimum, and recalibrate to the trained scores."""
     objective = Sum(memory, neighbours.penalty(strength))
-    solution = gauss_newton(objective, memory.centre, lambda step: runner.report("Fitting", step, None), most_steps)
+    solution = gauss_newton(objective, memory.centre, lambda step: runner.report("Fitting", step, None))
     if strength == 0:
         return Fit(trained, solution, objective)
     matrix, weights = neighbours.matrix, neighbours.graph.points.row_weights

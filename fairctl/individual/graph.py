@@ -14,14 +14,14 @@ import numpy as np
 from fairctl import limits
 from fairctl.arrays import Floats, Ints, blocks
 from fairctl.errors import require
-from fairctl.individual.kernel import TILE, Kernel
+from fairctl.individual.kernel import Kernel
 from fairctl.individual.points import Points
+from fairctl.individual.tiles import TILE, Tiles
 from fairctl.runner import Runner
 
 EXACT_POINTS = 4000
 ANCHORS = 2048
 EDGES = 500_000
-KEPT_TILE_BYTES = 384 * 2**20
 
 Operator = Callable[[Floats], Floats]
 
@@ -71,57 +71,6 @@ class UnnormalisedGraph(Graph):
         moments = (self.times(self.points.sums(centred**power))[self.points.of_row] for power in range(3))
         total, first, second = moments
         return max(0.0, float(np.mean(centred**2 + (second - 2 * centred * first) / np.maximum(total, 1e-300))))
-
-
-class Tiles:
-    """A symmetric matrix as the tiles of its upper triangle. Those within a fixed budget are kept."""
-
-    def __init__(
-        self,
-        size: int,
-        make: Callable[[slice, slice], Floats],
-        runner: Runner,
-        *,
-        tile: int = TILE,
-        kept_bytes: int = KEPT_TILE_BYTES,
-    ) -> None:
-        self._make = make
-        self._runner = runner
-        self._blocks = blocks(size, tile)
-        self._room = kept_bytes // (8 * tile * tile)
-        self._kept: dict[tuple[int, int], Floats] = {}
-
-    def __call__(self, values: Floats) -> Floats:
-        count = len(self._blocks)
-        all_kept = len(self._kept) == count * (count + 1) // 2
-
-        def band(line: int) -> Floats:
-            rows = self._blocks[line]
-            product = np.zeros((len(values) - rows.start, *values.shape[1:]))
-            for across, columns in enumerate(self._blocks[line:], line):
-                tile = self._tile(line, across)
-                product[: len(tile)] += tile @ values[columns].astype(tile.dtype, copy=False)
-                if across > line:
-                    below = slice(columns.start - rows.start, columns.stop - rows.start)
-                    product[below] += tile.T @ values[rows].astype(tile.dtype, copy=False)
-            return product
-
-        # A few kept tiles multiply faster than threads can be handed them.
-        quick = all_kept and count <= 4
-        step = None if all_kept else "Comparing pairs"
-        bands = map(band, range(count)) if quick else self._runner.map(band, range(count), step)
-        total = np.zeros(values.shape)
-        for rows, product in zip(self._blocks, bands, strict=True):
-            total[rows.start :] += product
-        return total
-
-    def _tile(self, line: int, across: int) -> Floats:
-        tile = self._kept.get((line, across))
-        if tile is None:
-            tile = self._make(self._blocks[line], self._blocks[across])
-            if across * (across + 1) // 2 + line < self._room:
-                self._kept[line, across] = tile
-        return tile
 
 
 def similarity_graph(

@@ -16,7 +16,6 @@ import numpy as np
 from fairctl.arrays import Floats, Ints, blocks
 
 TOLERANCE = 5e-5
-TILE = 512
 STRIP_VALUES = 1 << 21
 # Below this, exp gives subnormal float32 numbers, which are slow to multiply.
 LEAST_EXPONENT = -80.0

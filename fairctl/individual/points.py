@@ -51,12 +51,12 @@ class Points:
         rows = len(self.of_row)
         return csc_array((np.ones(rows), self.of_row, np.arange(rows + 1)), shape=(len(self), rows))
 
-    def sample(self, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """About `size` points, drawn in proportion to their mass, and each one's chance of being drawn."""
+    def sample(self, size: int, rng: np.random.Generator, importance: Floats | None = None) -> tuple[Ints, Floats]:
+        """About `size` points, drawn by their importance or else their mass, and each one's chance of being drawn."""
         if size >= len(self):
             return np.arange(len(self)), np.ones(len(self))
         order = rng.permutation(len(self))
-        chances = np.minimum(1.0, size * self.mass)
+        chances = np.minimum(1.0, size * (self.mass if importance is None else importance / importance.sum()))
         for _ in range(8):
             # Heavy points are certain, and the draws that they cannot use go to the rest.
             light = chances < 1

@@ -24,9 +24,7 @@ class Solution:
         return self.path[-1]
 
 
-def gauss_newton(
-    objective: Term, start: Floats, on_step: Callable[[int], None] | None = None, most_steps: int = MOST_STEPS
-) -> Solution:
+def gauss_newton(objective: Term, start: Floats, on_step: Callable[[int], None] | None = None) -> Solution:
     """Gauss-Newton with a line search.
 
     The matrix costs as much as many gradients, so it is rebuilt only after a long step or a slow stretch.
@@ -36,7 +34,7 @@ def gauss_newton(
     loss, gradient = objective.evaluate(theta)
     solution = Solution([theta], [loss], converged=False)
     inverse, age = _inverse(objective.curvature(theta)), 0
-    for step in range(1, most_steps + 1):
+    for step in range(1, MOST_STEPS + 1):
         direction = -inverse @ gradient
         promise = -float(gradient @ direction)
         if promise < TOLERANCE:

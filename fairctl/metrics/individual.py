@@ -72,7 +72,11 @@ class PairMetrics:
         if classes is not None:
             outcomes = [2 * classes + d for d in [*self._decided, *([] if baseline is None else [baseline])]]
             self._confusion = self._per_point([weights * (kinds == k) for kinds in outcomes for k in range(4)])
+        # A few rows with outlying scores can carry most of the roughness, and a plain sample would miss them.
+        squares = self._moments[:, 2::3]
+        outlying = (squares / np.maximum(squares.sum(axis=0), 1e-300)).mean(axis=1)
         request = Request(
+            importance=points.mass + outlying,
             weighted=self._moments,
             similar=self._confusion if self._local else None,
             radius=-math.log(min_similarity) / delta if self._local else math.inf,

@@ -27,6 +27,8 @@ class Request:
     """Summed over the nearest rows. The first column counts each point's rows."""
     ranges: Sequence[tuple[Floats, Floats]]
     """For each score, its least and greatest value at each point."""
+    importance: Floats
+    """How much each point should be favoured as an anchor."""
 
 
 @dataclass
@@ -53,7 +55,7 @@ def survey(
     if exact:
         require_exact_size(points)
     kernel = Kernel(points.coordinates, delta, np.float64 if small else None, shifted=True)
-    anchors, chances = points.sample(len(points) if exact or small else ANCHORS, rng)
+    anchors, chances = points.sample(len(points) if exact or small else ANCHORS, rng, request.importance)
     ranges = [tuple((end - low.mean()).astype(kernel.dtype) for end in (low, high)) for low, high in request.ranges]
 
     def visit(strip: slice) -> tuple[np.ndarray, ...]:

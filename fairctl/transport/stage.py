@@ -11,7 +11,7 @@ from fairctl.arrays import Bools, Floats, Ints, pick
 from fairctl.cells import Cells
 from fairctl.distribution import Distribution
 from fairctl.errors import require
-from fairctl.runner import Runner
+from fairctl.runner import THREADED_ROWS, Runner
 from fairctl.stored import Vector
 from fairctl.transport.barycenter import BIN_WIDTH, barycenter, targets
 from fairctl.transport.polyline import Polyline
@@ -146,7 +146,8 @@ def fit_stage(
         own = pick(weights, rows)
         return Distribution.of(scores[rows], own) if own is None or own.any() else None
 
-    described = list(runner.map(describe, cells.rows(), "Sorting cells"))
+    threaded = len(scores) > THREADED_ROWS * len(cells.keys)
+    described = list(runner.map(describe, cells.rows(), "Sorting cells", threaded=threaded))
     usable = [cell for cell in described if cell and cell.rows >= min_cell]
     if len(usable) < 2:
         raise TooFewCells(attributes)
@@ -161,7 +162,7 @@ def fit_stage(
         knots, heights = thinned(cell.values, targets(cell, centre), cell.ranks, tolerance)
         return CellMap(list(key), cell.rows, knots, heights)
 
-    maps = list(runner.map(fit_cell, list(zip(cells.keys, described, strict=True)), "Mapping cells"))
+    maps = list(runner.map(fit_cell, list(zip(cells.keys, described, strict=True)), "Mapping cells", threaded=threaded))
     if not split_ties:
         return Stage(attributes, maps)
     for position, (rows, cell) in enumerate(zip(cells.rows(), described, strict=True)):

@@ -11,7 +11,7 @@ from fairctl.metrics.distances import Chance
 from fairctl.metrics.estimate import Estimate, undefined
 from fairctl.metrics.performance import Profile, Scored, profile
 from fairctl.results import Audit, Metric, placed
-from fairctl.runner import Runner
+from fairctl.runner import THREADED_ROWS, Runner
 from fairctl.tables.source import Data
 from fairctl.workflows.audit_options import AuditOptions, with_policy
 from fairctl.workflows.gate import Gate
@@ -22,8 +22,8 @@ from fairctl.workflows.subject import Subject, read_subject
 if TYPE_CHECKING:
     from fairctl.workflows.individual_audit import IndividualAudit
 
-THREADED_ROWS = range(50_000, 20_000_000)
-"""Below this, threads cost more than they save. Above it, two groups at once would strain memory."""
+MOST_THREADED_ROWS = 20_000_000
+"""Above this, two groups at once would strain memory."""
 
 
 def audit(data: Data, **options: Unpack[AuditOptions]) -> Audit:
@@ -112,10 +112,9 @@ def _measure_groups(
         return len(rows), measure_group(rows, scored) if weights is None or weights.any() else None
 
     members = rows_by_code(split.codes, len(split.labels))
-    threaded = len(split.codes) in THREADED_ROWS and len(split.codes) > 5000 * len(members)
+    threaded = THREADED_ROWS * len(members) < len(split.codes) <= MOST_THREADED_ROWS
     groups, absent = [], {}
-    for code, (rows, measured) in enumerate(runner.map(measure, members) if threaded else map(measure, members)):
-        runner.report(f"Measuring {split.name}", code + 1, len(members))
+    for code, (rows, measured) in enumerate(runner.map(measure, members, f"Measuring {split.name}", threaded=threaded)):
         if measured is None:
             absent[split.labels[code]] = rows
             continue
