@@ -259,3 +259,10 @@ def test_initials_are_yes_and_no_only_within_one_pair(tmp_path):
 
 def test_a_value_named_as_a_column_does_not_become_the_header(sh):
     assert "no column 'good'" in sh("fairctl train --label good", 2, "x,credit\n1.5,good\n2.5,bad\n3.5,good\n").err
+
+
+def test_appended_scores_do_not_settle_the_decimal_mark_downstream(sh):
+    rows = "g;score;w\nA;1;1,250\nA;3;2,500\n" + "".join(f"B;{score};1,000\n" for score in (10, 20, 30))
+    done = sh("fairctl mitigate --sensitive g --min-cell 1 --weight w --decimal ,", stdin=rows)
+    assert "--decimal" in done.err
+    assert "--decimal" in sh("fairctl audit --sensitive g --weight w", 2, done.stdout).err

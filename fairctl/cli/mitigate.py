@@ -105,4 +105,5 @@ def mitigate(
     given.update(epsilon=o.epsilon_from(epsilon), summary=not session.console.quiet)
     rows = mitigate(session.source(table), **given)
     session.console.notes(rows.notes)
+    session.remind_of_decimal()
     session.console.summary(repair_sections(rows.summary, in_sample=rows.in_sample))

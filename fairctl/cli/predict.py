@@ -21,3 +21,4 @@ def predict(
     from fairctl.workflows.predict import predict
 
     session.console.notes(predict(session.source(table), **session.options()).notes)
+    session.remind_of_decimal()

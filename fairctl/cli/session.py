@@ -58,6 +58,12 @@ class Session:
         given |= {name: self.source(given[name]) for name in _TABLES if given.get(name) is not None}
         return given | {"threads": self._common.threads, "progress": self.console.progress}
 
+    def remind_of_decimal(self) -> None:
+        if self._common.decimal == ",":
+            self.console.say(
+                "warning", "Input values are written as they were, so give --decimal , to the next command too."
+            )
+
     def check_paths(self, may_replace: str | None) -> None:
         """Refuse, before any work, an output that cannot be written or that would destroy an input."""
         from fairctl.files import is_stream, same_file
@@ -92,7 +98,8 @@ def command(function: Callable[..., None], *, may_replace: str | None = None) ->
         # `**flags: SomeDataclass` stands for that class's fields, so that commands can share a set of options.
         is_set = parameter.kind is inspect.Parameter.VAR_KEYWORD
         own += inspect.signature(parameter.annotation).parameters.values() if is_set else [parameter]
-    shared = inspect.signature(Common).parameters
+    reads_table = own[0].name == "table"
+    shared = {name: p for name, p in inspect.signature(Common).parameters.items() if reads_table or name == "debug"}
 
     def run(**arguments: Any) -> None:
         common = Common(**{name: arguments.pop(name) for name in shared})

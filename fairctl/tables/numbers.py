@@ -191,7 +191,9 @@ def _file_decimal(table: Table, name: str, row: int, value: str) -> str:
     cells = [column.cast(pa.string()) for column in table.head(200).columns if is_text(value_type(column))]
     text = pa.chunked_array([chunk for column in cells for chunk in column.chunks], pa.string())
     bare = _without_signs(pc.utf8_lower(pc.utf8_trim_whitespace(text)))
-    point, comma = (_matches(bare, _PATTERNS[mark]) for mark in ".,")
+    # Scores that an earlier command appended have points and many digits, whatever the rest of the file has.
+    typed = ~_matches(bare, r"\.\d{12}")
+    point, comma = (_matches(bare, _PATTERNS[mark]) & typed for mark in ".,")
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
     if only_point and not only_comma:
         return "."

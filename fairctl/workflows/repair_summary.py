@@ -34,7 +34,8 @@ class Sample:
         self.labels = None
         if options.get("label") is None:
             refuse_options("needs --label", positive=options.get("positive"))
-        if label := self._present(table, options.get("label")):
+        label = options.get("label")
+        if label := self._present(table, label) if options.get("method") == "thresholds" else label:
             positive = options.get("positive")
             found = outcomes(
                 table, label, None if positive is None else str(positive), amounts=None, probabilities=False
