@@ -128,7 +128,8 @@ def auc(everyone: Distribution, positives: Distribution) -> float:
         places = start + np.searchsorted(everyone.values[start:stop], values)
         mean_rank += float((upper - lower) @ (everyone.ranks[places] + everyone.ranks[places + 1])) / 2
     share = positives.weight / everyone.weight
-    return float(np.clip((mean_rank - share / 2) / max(1 - share, 1e-300), 0, 1))
+    # Rounding away the last bits lets a perfect ranking come out as exactly 1.
+    return round(float(np.clip((mean_rank - share / 2) / max(1 - share, 1e-300), 0, 1)), 13)
 
 
 def auc_of(scores: Floats, classes: Bools, weights: Floats | None = None) -> float:

@@ -188,10 +188,12 @@ def _file_decimal(table: Table, name: str, row: int, value: str) -> str:
     """The decimal mark for a column of values like 1.234, from --decimal or the file's other cells."""
     if table.origin.decimal:
         return table.origin.decimal
-    cells = [column.cast(pa.string()) for column in table.head(200).columns if is_text(value_type(column))]
+    # Scores that an earlier command appended have points, whatever the rest of the file has, so they are no
+    # evidence. Their name or their many digits give them away.
+    own = (c for title, c in zip(table.names, table.head(200).columns, strict=True) if not title.startswith("fair_"))
+    cells = [column.cast(pa.string()) for column in own if is_text(value_type(column))]
     text = pa.chunked_array([chunk for column in cells for chunk in column.chunks], pa.string())
     bare = _without_signs(pc.utf8_lower(pc.utf8_trim_whitespace(text)))
-    # Scores that an earlier command appended have points and many digits, whatever the rest of the file has.
     typed = ~_matches(bare, r"\.\d{12}")
     point, comma = (_matches(bare, _PATTERNS[mark]) & typed for mark in ".,")
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()

@@ -17,11 +17,17 @@ from fairctl.metrics.proxies import proxies
 from fairctl.results import Metric, placed
 from fairctl.runner import Runner
 from fairctl.tables.categories import BLANK
-from fairctl.tables.encoding import Encoding
 from fairctl.tables.table import name_key
 from fairctl.transport.schemes import Passage
 from fairctl.workflows.options import given
-from fairctl.workflows.people import People, chosen_features, model_outputs, people_for, weights_or_ones
+from fairctl.workflows.people import (
+    People,
+    chosen_features,
+    model_outputs,
+    people_for,
+    similarity_encoding,
+    weights_or_ones,
+)
 from fairctl.workflows.subject import Subject, read_score
 from fairctl.workflows.swapping import Donors, Finish, prediction_consistency
 from fairctl.workflows.worst_pairs import write_worst_pairs
@@ -56,7 +62,7 @@ class IndividualAudit:
                 chosen_features(table, options, roles, subject.attributes, subject.notes),
                 weights_or_ones(table, weight),
             )
-            self.encoding = Encoding.learn(self.people.with_weight().columns, subject.notes)
+            self.encoding = similarity_encoding(self.people.with_weight().columns, subject.notes)
         self.rows: Ints = np.flatnonzero(self.people.weights)
         self.seed = options.get("seed") or 0
         self.matrix = self.encoding.matrix(self.people.with_weight().columns, self.runner)

@@ -85,6 +85,13 @@ def chosen_features(
     return dict(sorted(columns.items(), key=lambda entry: entry[0] in last))
 
 
+def similarity_encoding(columns: Columns, notes: Notes) -> Encoding:
+    """For scores from elsewhere. The columns are named, since an outcome among them would go unnoticed."""
+    encoding = Encoding.learn(columns, notes)
+    notes.note(f"Similarity is measured on {listed(encoding.columns, 40)}.")
+    return encoding
+
+
 def feature_hints(options: FeatureOptions) -> list[str]:
     return [*as_list(options.get("features")), *as_list(options.get("ignore"))]
 

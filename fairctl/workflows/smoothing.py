@@ -9,13 +9,12 @@ from fairctl.individual.points import Points
 from fairctl.individual.smoothing import smoothed
 from fairctl.notes import Notes
 from fairctl.runner import Runner
-from fairctl.tables.encoding import Encoding
 from fairctl.tables.groups import parse_attributes
 from fairctl.tables.numbers import numbers
 from fairctl.tables.source import Data, open_table
 from fairctl.workflows.mitigate_options import MitigateOptions
 from fairctl.workflows.options import given
-from fairctl.workflows.people import chosen_features, feature_hints, model_outputs, weights_or_ones
+from fairctl.workflows.people import chosen_features, feature_hints, model_outputs, similarity_encoding, weights_or_ones
 from fairctl.workflows.repair_summary import AFTER, BEFORE, Sample
 from fairctl.workflows.rows import Rows, with_columns
 
@@ -33,9 +32,8 @@ def smooth(data: Data, options: MitigateOptions, runner: Runner) -> Rows:
     )
     roles = [column, options.get("label"), options.get("weight"), options.get("id"), *model_outputs(table)]
     columns = chosen_features(table, options, roles, parse_attributes(options.get("sensitive")), notes)
-    encoding = Encoding.learn(columns, notes)
+    encoding = similarity_encoding(columns, notes)
     matrix = encoding.matrix(columns, runner)
-    notes.note(f"Similarity is measured on: {', '.join(encoding.columns)}.")
     # A row of weight 0 should pull no one, and still get a result.
     weights = np.maximum(weights, 1e-9 * weights.mean())
     points = Points.merge(matrix, weights)

@@ -64,7 +64,7 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
     if label is None:
         refuse_options("needs --label", positive=positive, task=options.get("task"), exposure=options.get("exposure"))
 
-    scores = _read_scores(table, options, model)
+    scores = _read_scores(table, options, model, notes)
     row_weights = weights(table, options.get("weight"))
     exposure = weights(table, options.get("exposure"), noun="exposure")
     labels = None
@@ -119,12 +119,13 @@ def _has(table: Table, column: str, notes: Notes) -> bool:
     return table.has(column)
 
 
-def _read_scores(table: Table, options: AuditOptions, model: "Model | None") -> dict[str, Floats]:
+def _read_scores(table: Table, options: AuditOptions, model: "Model | None", notes: Notes) -> dict[str, Floats]:
     names = as_list(options.get("score"))
     if not names:
         names = [name for name in USUAL_SCORES if table.has(name)]
         if "fair_score" in names and "fair_decision" in names:
             names.remove("fair_decision")
+            notes.note("'fair_decision' is not audited beside 'fair_score'. To audit it, name it with --score.")
     if not names and model:
         return {"score": model.scores(model.encoding.read(table))}
     require(names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score.")
