@@ -59,3 +59,11 @@ def test_shuffled_scores_rarely_fail_on_intersections(adult_scored):
         verdicts.append({check.verdict for check in audit.checks})
     assert np.mean(["fail" in found for found in verdicts]) <= 0.05
     assert np.mean(["inconclusive" in found for found in verdicts]) > 0.5
+
+
+def test_the_mean_of_twenty_skewed_amounts_is_covered():
+    frame = pl.DataFrame(
+        {"g": np.repeat(np.arange(1000), 20), "score": np.random.default_rng(1).lognormal(size=20_000)}
+    )
+    means = [m for m in fairctl.audit(frame, sensitive="g").metrics if m.metric == "mean" and m.group]
+    assert np.mean([mean.low <= np.exp(0.5) <= mean.high for mean in means]) >= 0.93

@@ -122,7 +122,7 @@ def test_one_class_constant_column_and_separable_data():
 def test_identifiers_dates_and_indexes_are_not_features(german, german_model):
     more = german.with_columns(
         customer_id=np.random.default_rng(0).permutation(50_000)[:1000],
-        counter=np.arange(1000),
+        applicant=np.random.default_rng(1).permutation(3000)[:1000],
         email=pl.format("p{}@example.org", pl.int_range(1000)),
         opened=pl.Series(["2024-01-05", "2024-02-11"] * 500),
         seen=pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(1000) % 5),

@@ -96,7 +96,8 @@ class Mean:
         # The Cornish-Fisher series for Student's quantile. Importing SciPy for it would double a small audit.
         series = ((z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3) / 384)
         t = z + sum(term / freedom**order for order, term in enumerate(series, 1))
-        lean = self.skewness * (2 * z * z + 1) / (3 * math.sqrt(self.size))
+        # Four times the Edgeworth correction, since a small sample understates its skew.
+        lean = self.skewness * (2 * z * z + 1) / (1.5 * math.sqrt(self.size))
         error = self.deviation / math.sqrt(freedom)
         return self.value - (t + max(0.0, -lean)) * error, self.value + (t + max(0.0, lean)) * error
 

@@ -122,5 +122,6 @@ def _numbers_the_rows(name: str, values: Floats) -> bool:
         return False
     if _IDENTIFIER_NAME.search(name.strip()):
         return len(np.unique(values)) > len(values) / 2
-    consecutive = len(values) >= 50 and np.ptp(values) == len(values) - 1
-    return bool(consecutive and len(np.unique(values)) == len(values))
+    # So many whole numbers in so narrow a range would repeat dozens of times, if they measured anything.
+    crowded = len(values) ** 2 / 2 > 24 * np.ptp(values)
+    return bool(crowded and len(values) >= 50 and len(np.unique(values)) == len(values))
