@@ -10,9 +10,10 @@ from fairctl.arrays import Floats, Ints, pick
 from fairctl.cells import Cells
 from fairctl.errors import InputError, require
 from fairctl.fitted.batches import AnyFrame, apply_to_frame
+from fairctl.fitted.bounds import require_within
 from fairctl.fitted.document import Document
 from fairctl.fitted.grouping import KnownAttribute, cell_name, require_levels
-from fairctl.fitted.transport import draws_for, require_within
+from fairctl.tables.draws import draws_for
 from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table
 from fairctl.transport.stage import Bounds

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -10,14 +9,14 @@ import numpy as np
 from fairctl.arrays import Floats, Ints
 from fairctl.errors import InputError, listed, quoted, require, require_range, suggestion
 from fairctl.fitted.batches import AnyFrame, apply_to_frame
+from fairctl.fitted.bounds import require_within
 from fairctl.fitted.document import Document
 from fairctl.fitted.grouping import KnownAttribute, cell_name, require_levels
-from fairctl.tables.draws import identifier_hashes, uniform_draws
+from fairctl.tables.draws import draws_for
 from fairctl.tables.groups import Attribute
 from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table, name_key
-from fairctl.transport.schemes import Chain, Draws, Passage
-from fairctl.transport.stage import RANGES, Bounds
+from fairctl.transport.schemes import Chain, Passage
 from fairctl.version import VERSION
 
 if TYPE_CHECKING:
@@ -134,23 +133,3 @@ def epsilons_for(attributes: Sequence[Attribute], epsilon: Epsilon, defaults: Se
         require_range("--epsilon", value, 0, 1)
         values[name_key(name)] = float(value)
     return list(values.values())
-
-
-def natural_bounds(scores: Floats) -> Bounds:
-    return "none" if scores.min() < 0 else "probability" if scores.max() <= 1 else "non-negative"
-
-
-def require_within(table: Table, column: str, scores: Floats, bounds: Bounds) -> None:
-    low, high = RANGES[bounds]
-    if scores.min() < low or scores.max() > high:
-        row = int(((scores < low) | (scores > high)).argmax())
-        kind = "probabilities" if bounds == "probability" else "non-negative amounts"
-        problem = f"{scores[row]:g} is out of range for a map of {kind}."
-        raise table.error(column, row, f"{problem} Check its units, or fit with --bounds none.")
-
-
-def draws_for(table: Table, id: str | None, seed: int) -> Draws | None:
-    if id is None:
-        return None
-    hashes = identifier_hashes(table, id)
-    return cache(lambda salt: uniform_draws(hashes, seed << 8 | salt))

@@ -1,5 +1,8 @@
 """A fixed random number for each identifier, the same in every batch, file format and release."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,3 +44,11 @@ def uniform_draws(hashes: NDArray[np.uint64], salt: int) -> Floats:
     """Numbers in [0, 1). Different salts give unrelated numbers."""
     mixed = scramble(hashes ^ scramble(np.array([salt + 1], dtype=np.uint64)))
     return (mixed >> np.uint64(11)) * 2.0**-53
+
+
+def draws_for(table: Table, id: str | None, seed: int) -> Callable[[int], Floats] | None:
+    """Each row's draw, by salt."""
+    if id is None:
+        return None
+    hashes = identifier_hashes(table, id)
+    return cache(lambda salt: uniform_draws(hashes, seed << 8 | salt))

@@ -51,9 +51,8 @@ class Passage:
         return _average([(share, partial(self._full, k)) for k, share in enumerate(self._chain.shares(depth))])
 
     def take(self, rows: Ints) -> "Passage":
-        draws = self._draws
-        own_draws = (lambda salt: draws(salt)[rows]) if draws else None
-        return Passage(self._chain, self._reached[0][rows], [codes[rows] for codes in self._levels], own_draws)
+        levels = [codes[rows] for codes in self._levels]
+        return Passage(self._chain, self._reached[0][rows], levels, draws_of(self._draws, rows))
 
     def _full(self, depth: int) -> Floats:
         if depth not in self._reached:
@@ -74,6 +73,10 @@ class Passage:
         salt = depth if self._chain.scheme == "marginal" else 0
         draws = self._draws(salt) if self._draws else None
         return self._chain.stages[depth - 1].apply(start, self._levels, self._chain.bounds, draws)
+
+
+def draws_of(draws: Draws | None, rows: Ints) -> Draws | None:
+    return (lambda salt: draws(salt)[rows]) if draws else None
 
 
 def _average(parts: list[tuple[float, Callable[[], Floats]]]) -> Floats:

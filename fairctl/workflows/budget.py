@@ -6,7 +6,8 @@ from fairctl.arrays import Floats, sigmoid
 from fairctl.fitted.model import Figures
 from fairctl.individual.fitting import Logistic
 from fairctl.individual.objective import logits
-from fairctl.workflows.training import Problem, performance, stratified_folds
+from fairctl.workflows.folds import stratified_folds
+from fairctl.workflows.training import Problem, performance
 
 STRENGTHS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 FOLDS = 4

@@ -27,10 +27,12 @@ from fairctl.tables.labels import classes
 from fairctl.tables.source import Data, open_table
 from fairctl.tables.table import Table
 from fairctl.workflows.finetune import tuned
+from fairctl.workflows.folds import stratified_folds
 from fairctl.workflows.options import given, job
 from fairctl.workflows.people import People, people_for
+from fairctl.workflows.recipe import Recipe, TrainingOptions, read_training
 from fairctl.workflows.swapping import prediction_consistency
-from fairctl.workflows.training import Problem, Recipe, TrainingOptions, read_training, stratified_folds
+from fairctl.workflows.training import Problem
 
 MOST_FOLDS = 100
 COMPARED = ("auc", "accuracy", "log_loss", "fnr", "fpr", "roughness", "flip_rate", *GAIN_METRICS, *NFG_METRICS)

@@ -16,7 +16,8 @@ from fairctl.runner import Runner
 from fairctl.tables.source import Data, open_table
 from fairctl.workflows.options import RunOptions, given, job
 from fairctl.workflows.people import People, people_for
-from fairctl.workflows.training import link, recipe_of, warn_unless_converged
+from fairctl.workflows.recipe import recipe_of
+from fairctl.workflows.training import link, warn_unless_converged
 
 FEW_ROWS = 100
 

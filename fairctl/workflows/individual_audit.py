@@ -7,7 +7,6 @@ import numpy as np
 
 from fairctl.arrays import Bools, Floats, Ints, pick
 from fairctl.errors import refuse_options, require
-from fairctl.fitted.transport import draws_for
 from fairctl.individual.bandwidth import automatic_delta
 from fairctl.individual.points import Points
 from fairctl.metrics.estimate import Estimate, undefined
@@ -17,8 +16,9 @@ from fairctl.metrics.proxies import proxies
 from fairctl.results import Metric, placed
 from fairctl.runner import Runner
 from fairctl.tables.categories import BLANK
+from fairctl.tables.draws import draws_for
 from fairctl.tables.table import name_key
-from fairctl.transport.schemes import Passage
+from fairctl.transport.schemes import Passage, draws_of
 from fairctl.workflows.options import given
 from fairctl.workflows.people import (
     People,
@@ -153,7 +153,6 @@ class IndividualAudit:
 
         def finish(scores: Floats, rows: Ints, donors: Donors) -> Floats:
             swapped = [codes[donors.get(key, rows)] for key, codes in levels.items()]
-            own_draws = (lambda salt: draws(salt)[rows]) if draws else None
-            return Passage(transport.chain, scores, swapped, own_draws).after(len(levels))
+            return Passage(transport.chain, scores, swapped, draws_of(draws, rows)).after(len(levels))
 
         return finish

@@ -8,7 +8,8 @@ import numpy as np
 
 from fairctl.arrays import Floats, Ints, pick, rows_by_code, sample_rows
 from fairctl.distribution import Distribution
-from fairctl.fitted.transport import Epsilon, epsilons_for, natural_bounds
+from fairctl.fitted.bounds import natural_bounds
+from fairctl.fitted.transport import Epsilon, epsilons_for
 from fairctl.metrics.curves import DENSITY_BINS, density
 from fairctl.metrics.distances import largest_w1
 from fairctl.metrics.performance import cost

@@ -7,12 +7,13 @@ import numpy as np
 from fairctl.arrays import Ints
 from fairctl.cells import Cells
 from fairctl.errors import InputError, quoted, require
+from fairctl.fitted.bounds import natural_bounds
 from fairctl.fitted.grouping import cell_name, learn_groups
 from fairctl.fitted.thresholds import CellRule, Thresholds
-from fairctl.fitted.transport import draws_for, natural_bounds
 from fairctl.notes import Notes
 from fairctl.results import Metric
 from fairctl.runner import Runner
+from fairctl.tables.draws import draws_for
 from fairctl.tables.groups import Attribute
 from fairctl.tables.labels import classes
 from fairctl.tables.numbers import numbers

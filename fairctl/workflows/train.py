@@ -11,7 +11,8 @@ from fairctl.tables.source import Data, open_table
 from fairctl.workflows.budget import STRENGTHS, strength_within
 from fairctl.workflows.options import job
 from fairctl.workflows.people import people_for
-from fairctl.workflows.training import Problem, TrainingOptions, read_training
+from fairctl.workflows.recipe import TrainingOptions, read_training
+from fairctl.workflows.training import Problem
 
 
 class TrainOptions(TrainingOptions, total=False):

@@ -6,13 +6,15 @@ import numpy as np
 
 from fairctl.arrays import Floats, pick
 from fairctl.errors import InputError, counted, listed, quoted, require
+from fairctl.fitted.bounds import natural_bounds, require_within
 from fairctl.fitted.grouping import learn_groups
-from fairctl.fitted.transport import Transport, draws_for, epsilons_for, natural_bounds, require_within
+from fairctl.fitted.transport import Transport, epsilons_for
 from fairctl.metrics.distances import largest_w1
 from fairctl.metrics.estimate import Estimate
 from fairctl.notes import Notes
 from fairctl.results import Metric, placed
 from fairctl.runner import Runner
+from fairctl.tables.draws import draws_for
 from fairctl.tables.groups import Attribute, group_label
 from fairctl.tables.numbers import numbers, weights
 from fairctl.tables.table import Table
