@@ -142,9 +142,9 @@ def best_mixed(curves: list[Curve], tolerance: float) -> tuple[Choice, Floats]:
 
     dimensions = len(curves[0].rates)
     correct = np.concatenate([curve.correct[curve.corners] for curve in curves])
-    rates = sparse.block_diag([curve.rates[:, curve.corners] for curve in curves])
+    rates = sparse.block_diag([sparse.coo_array(curve.rates[:, curve.corners]) for curve in curves])
     above_floor = sparse.hstack([rates, -np.tile(np.eye(dimensions), (len(curves), 1))])
-    whole = sparse.block_diag([np.ones((1, len(curve.corners))) for curve in curves])
+    whole = sparse.block_diag([sparse.coo_array(np.ones((1, len(curve.corners)))) for curve in curves])
     lines = above_floor.shape[0]
     scale = sum(curve.correct.max() for curve in curves)
     program = linprog(
