@@ -81,6 +81,11 @@ class Distribution:
         low, high = (self.quantile((below + offset) / self.copies) for offset in (0.5, 1.5))
         return low + (position - below) * (high - low)
 
+    def search(self, scores: Floats) -> Ints:
+        """Positions in `values`, looked for only within the scores' own range."""
+        start, stop = np.searchsorted(self.values, [scores.min(), scores.max()])
+        return start + np.searchsorted(self.values[start:stop], scores)
+
     def places_of(self, scores: Floats) -> Ints:
         """Each score's position in `values`."""
         places: np.ndarray = np.empty(len(scores), dtype=np.int32 if len(self.values) < 2**31 else np.int64)
@@ -88,9 +93,7 @@ class Distribution:
         order = np.argsort(scores) if len(self.values) > 1024 else None
         for block in blocks(len(scores), CHUNK):
             rows = block if order is None else order[block]
-            own = scores[rows]
-            start, stop = np.searchsorted(self.values, [own.min(), own.max()])
-            places[rows] = start + np.searchsorted(self.values[start:stop], own)
+            places[rows] = self.search(scores[rows])
         return places
 
     def means_between(self, edges: Floats) -> Floats:

@@ -161,6 +161,11 @@ class Audit(Findings):
     def __post_init__(self) -> None:
         require(self.metrics and set(self.thresholds) == set(self.scores), "the metrics do not match the scores")
 
+    @property
+    def attributes(self) -> list[str]:
+        """The sensitive attributes, without their intersections."""
+        return [name for name in self.groups if name not in self.intersections]
+
     def blocked_by(self, check: Check) -> bool:
         return check.verdict == "fail" or (check.verdict == "inconclusive" and not self.allow_inconclusive)
 

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fairctl.arrays import Ints
+from fairctl.arrays import Floats, Ints
 from fairctl.errors import listed, quoted, require
+from fairctl.fitted.bounds import require_within
 from fairctl.tables.groups import Attribute, group_label
+from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table
+from fairctl.transport.stage import Bounds
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,15 @@ def learn_groups(table: Table, attributes: Sequence[Attribute]) -> tuple[list[Kn
         for attribute, groups in zip(attributes, found, strict=True)
     ]
     return known, [groups.codes for groups in found]
+
+
+def read_matched(
+    table: Table, score: str, bounds: Bounds, attributes: Sequence[KnownAttribute]
+) -> tuple[Floats, list[Ints]]:
+    """New rows' scores and levels, checked against what the fit saw."""
+    scores = numbers(table, score)
+    require_within(table, score, scores, bounds)
+    return scores, [attribute.match(table) for attribute in attributes]
 
 
 def cell_name(attributes: Sequence[KnownAttribute], levels: Sequence[int]) -> str:

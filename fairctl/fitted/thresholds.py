@@ -10,11 +10,9 @@ from fairctl.arrays import Floats, Ints, pick
 from fairctl.cells import Cells
 from fairctl.errors import InputError, require
 from fairctl.fitted.batches import AnyFrame, apply_to_frame
-from fairctl.fitted.bounds import require_within
 from fairctl.fitted.document import Document
-from fairctl.fitted.grouping import KnownAttribute, cell_name, require_levels
+from fairctl.fitted.grouping import KnownAttribute, cell_name, read_matched, require_levels
 from fairctl.tables.draws import draws_for
-from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table
 from fairctl.transport.stage import Bounds
 from fairctl.transport.thresholds import Constraint, Rule
@@ -53,9 +51,7 @@ class Thresholds(Document):
         require(0 <= self.seed < 2**32, "the seed is out of range")
 
     def read(self, table: Table) -> tuple[Floats, list[Ints]]:
-        scores = numbers(table, self.score)
-        require_within(table, self.score, scores, self.bounds)
-        return scores, [attribute.match(table) for attribute in self.attributes]
+        return read_matched(table, self.score, self.bounds, self.attributes)
 
     def decide(self, table: Table, scores: Floats, levels: Sequence[Ints]) -> Ints:
         rules = {tuple(cell.levels): cell.rule for cell in self.cells}

@@ -9,12 +9,10 @@ import numpy as np
 from fairctl.arrays import Floats, Ints
 from fairctl.errors import InputError, listed, quoted, require, require_range, suggestion
 from fairctl.fitted.batches import AnyFrame, apply_to_frame
-from fairctl.fitted.bounds import require_within
 from fairctl.fitted.document import Document
-from fairctl.fitted.grouping import KnownAttribute, cell_name, require_levels
+from fairctl.fitted.grouping import KnownAttribute, cell_name, read_matched, require_levels
 from fairctl.tables.draws import draws_for
 from fairctl.tables.groups import Attribute
-from fairctl.tables.numbers import numbers
 from fairctl.tables.table import Table, name_key
 from fairctl.transport.schemes import Chain, Passage
 from fairctl.version import VERSION
@@ -77,9 +75,7 @@ class Transport(Document):
         return replace(self, chain=replace(self.chain, epsilons=staged))
 
     def read(self, table: Table) -> tuple[Floats, list[Ints]]:
-        scores = numbers(table, self.score)
-        require_within(table, self.score, scores, self.chain.bounds)
-        return scores, [attribute.match(table) for attribute in self.attributes]
+        return read_matched(table, self.score, self.chain.bounds, self.attributes)
 
     def passage(self, table: Table, scores: Floats, levels: Sequence[Ints]) -> Passage:
         return Passage(self.chain, scores, levels, draws_for(table, self.id, self.seed))

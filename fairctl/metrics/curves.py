@@ -7,7 +7,6 @@ import numpy as np
 from fairctl.arrays import Floats
 from fairctl.distribution import Distribution
 from fairctl.metrics.individual import Pairs
-from fairctl.metrics.intervals import Rate
 
 DENSITY_BINS = 60
 
@@ -27,9 +26,9 @@ def impact_ratios(
     below = np.array([group.share_below(thresholds) for group in groups]).T
     ratios = np.full(len(thresholds), np.nan)
     for position, shares in enumerate(below if low_is_favourable else 1 - below):
-        top = Rate(float(shares.max() if reference is None else shares[reference]), 1, 1, 1)
-        if top.hits and shares.min() < 1:
-            ratios[position] = Rate(float(shares.min()), 1, 1, 1).over(top)
+        top = shares.max() if reference is None else shares[reference]
+        if top and shares.min() < 1:
+            ratios[position] = shares.min() / top
     return ratios
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fairctl.arrays import Floats, Ints
 from fairctl.errors import listed
 from fairctl.metrics import distances
-from fairctl.metrics.estimate import Estimate, undefined
+from fairctl.metrics.estimate import UNIFORM, Estimate, undefined
 from fairctl.metrics.intervals import (
     Bounded,
     Mean,
@@ -59,7 +59,7 @@ def compare_groups(
     compared = [group for group in groups if group.compared]
     selected = {g.profile.rates["selection_rate"].value for g in compared if "selection_rate" in overall.rates}
     too_few = "fewer than two groups to compare" if len(compared) < 2 else None
-    uniform = "every decision is the same; set --threshold" if selected in ({0}, {1}) else None
+    uniform = UNIFORM if selected in ({0}, {1}) else None
     constant = None if overall.mean.deviation else "every score is the same"
     result = {}
     for name, rate in RATIOS.items():

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+UNIFORM = "every decision is the same; set --threshold"
+
 
 @dataclass(kw_only=True)
 class Estimate:

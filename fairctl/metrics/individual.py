@@ -10,7 +10,7 @@ from fairctl.arrays import Bools, Floats, Ints
 from fairctl.individual.graph import EXACT_POINTS
 from fairctl.individual.kernel import Kernel, exact_squares
 from fairctl.individual.points import Points
-from fairctl.metrics.estimate import Estimate, undefined
+from fairctl.metrics.estimate import UNIFORM, Estimate, undefined
 from fairctl.metrics.intervals import Rate, critical_value
 from fairctl.metrics.neighbours import Request, Survey, survey
 from fairctl.metrics.performance import FN, FP, TN, TP
@@ -19,7 +19,6 @@ from fairctl.runner import Runner
 ALL_PAIRS_ROWS = 2000
 SAMPLED_PAIRS = 200_000
 CONSTANT = "the score is constant, which is not a fair model but no model"
-UNIFORM = "every decision is the same; set --threshold"
 DECISION_METRICS = ("flip_rate", "consistency")
 GAIN_METRICS = ("fairness_gain", "fairness_gain_all_pairs")
 NFG_METRICS = ("nfg", "nfg_all_pairs")

@@ -48,6 +48,11 @@ class Scored:
         """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
         _ = self.places, self.distribution.area
 
+    def release(self) -> None:
+        """Forget the sorted scores, which at 100 million rows take gigabytes."""
+        for name in ("distribution", "places"):
+            vars(self).pop(name, None)
+
     def positives(self) -> Distribution | None:
         """The scores of the rows with a positive label, if any has weight."""
         weights = pick(self.weights, self.classes)
@@ -124,8 +129,7 @@ def auc(everyone: Distribution, positives: Distribution) -> float:
     """From the positives' mean rank among all rows, with ties counted half."""
     mean_rank = 0.0
     for values, lower, upper in positives.chunks():
-        start, stop = np.searchsorted(everyone.values, values[[0, -1]])
-        places = start + np.searchsorted(everyone.values[start:stop], values)
+        places = everyone.search(values)
         mean_rank += float((upper - lower) @ (everyone.ranks[places] + everyone.ranks[places + 1])) / 2
     share = positives.weight / everyone.weight
     # Rounding away the last bits lets a perfect ranking come out as exactly 1.

@@ -1,6 +1,6 @@
 """The chapters of a report that need only an audit's or a comparison's metrics."""
 
-from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -60,12 +60,10 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
             "and the least and most favoured."
         )
 
-    def dots(
-        metric: str, axis: str, guides: dict[str, float], scores: Sequence[str] = audit.scores, *, percent: bool = True
-    ) -> Dots:
+    def dots(metric: str, axis: str, guides: dict[str, float], *, percent: bool = True) -> Dots:
         return Dots(
             groups,
-            {s: [audit.get(metric, attribute, g, score=s) for g in groups] for s in scores},
+            {s: [audit.get(metric, attribute, g, score=s) for g in groups] for s in audit.scores},
             axis,
             guides,
             percent,
@@ -136,9 +134,8 @@ def intersection_part(audit: Audit) -> Part:
         "A model can treat each attribute's groups alike and still disfavour a combination. "
         "Small cells are noisy: check their intervals in the tables."
     )
-    singles = [name for name in audit.groups if name not in audit.intersections]
     for first, second in (
-        (a, b) for a in singles for b in singles if f"{a}*{b}" in audit.intersections[:MOST_INTERSECTIONS]
+        (a, b) for a, b in combinations(audit.attributes, 2) if f"{a}*{b}" in audit.intersections[:MOST_INTERSECTIONS]
     ):
         for score in audit.scores:
             part.charts += _heat_map(audit, score, first, second)
@@ -186,12 +183,9 @@ def individual_part(audit: Audit) -> Part:
         part.left_out.append("Whether similar people get similar scores needs --model or --features.")
         return part
     part.intro = (
-        "Roughness is the figure to watch: 0 means that similar people get the same score, "
-        "and 1 that they differ as "
-        "much as strangers do. Prediction consistency can mislead: "
-        "a model that ignores the sensitive column, or gives "
-        "everyone the same decision, scores a perfect 1 however it treats people. "
-        "So read it beside roughness and nfg, "
+        "Roughness is the figure to watch: 0 means that similar people get the same score, and 1 that they differ as "
+        "much as strangers do. Prediction consistency can mislead: a model that ignores the sensitive column, or gives "
+        "everyone the same decision, scores a perfect 1 however it treats people. So read it beside roughness and nfg, "
         "the gain over the same model with no penalty."
     )
     names = dict.fromkeys(["roughness", "nfg", "prediction_consistency", *_in_section("individual")])

@@ -9,7 +9,7 @@ FOUR_FIFTHS = 0.8
 
 def audit_sentences(audit: Audit) -> list[str]:
     sentences = []
-    for attribute in (name for name in audit.groups if name not in audit.intersections):
+    for attribute in audit.attributes:
         ratio = ratio_of(audit, attribute, audit.scores[0])
         if ratio:
             sentences.append(_about_attribute(audit, attribute, ratio))

@@ -30,8 +30,7 @@ def transport_sql(transport: Transport, table: str, name: str) -> str:
     valid += [f"fairctl_t0 >= {_number(max(low, -1e100))}", f"fairctl_t0 <= {_number(min(high, 1e100))}"]
     definitions = ",\n".join(f"fairctl_step{depth} AS (\n{step}\n)" for depth, step in enumerate(steps))
     return (
-        "-- A fairctl transport. The result is NULL where the score is missing or out of range, "
-        "or the group\n"
+        "-- A fairctl transport. The result is NULL where the score is missing or out of range, or the group\n"
         "-- was not seen at fit: check for NULLs. Columns named fairctl_* are working values.\n"
         f"WITH {definitions}\n"
         f"SELECT s.*, CASE WHEN {' AND '.join(valid)}\n  THEN {blend} END AS {_identifier(name)}\n"

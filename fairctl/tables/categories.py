@@ -37,6 +37,11 @@ class Categories:
     def counts(self) -> Ints:
         return tally(self.codes, len(self.names))
 
+    @property
+    def known(self) -> int:
+        """How many levels are not blank. Their codes come first."""
+        return len(self.names) - (BLANK in self.names)
+
     def take(self, rows: Ints) -> Self:
         return replace(self, codes=self.codes[rows])
 

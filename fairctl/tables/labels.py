@@ -17,7 +17,7 @@ class Classes:
     positive: str
 
 
-def classes(table: Table, name: str, positive: str | None, *, option: str = "--positive") -> Classes:
+def classes(table: Table, name: str, positive: object, *, option: str = "--positive") -> Classes:
     levels = categories(table, name, most=1000, cure="It must have two.")
     if BLANK in levels.names:
         problem = "the value is missing. Fill it in or remove the row."
@@ -39,9 +39,7 @@ def classes(table: Table, name: str, positive: str | None, *, option: str = "--p
     return Classes(np.array([key == wanted for key in keys])[levels.codes], shown)
 
 
-def outcomes(
-    table: Table, name: str, positive: str | None, *, amounts: bool | None, probabilities: bool
-) -> Bools | Floats:
+def outcomes(table: Table, name: str, positive: object, *, amounts: bool | None, probabilities: bool) -> Bools | Floats:
     """Classes as booleans, or amounts as floats. With `amounts` None, the values decide where they can."""
     if amounts is False or (positive is not None and not amounts):
         return classes(table, name, positive).is_positive

@@ -16,6 +16,8 @@ from fairctl.arrays import Floats, Ints, tally
 from fairctl.runner import Runner
 from fairctl.transport.stage import Bounds, Moved, Stage, TooFewCells, fit_stage
 
+MIN_CELL = 5
+
 Scheme: TypeAlias = Literal["nested", "marginal"]
 Draws: TypeAlias = Callable[[int], Floats]
 """Each row's fixed random number, for a given salt."""
@@ -99,7 +101,7 @@ class Fitter:
     runner: Runner
     scheme: Scheme = "nested"
     bounds: Bounds = "none"
-    min_cell: int = 5
+    min_cell: int = MIN_CELL
     draws: Draws | None = None
     _stages: dict[tuple[object, ...], Stage] = field(default_factory=dict)
 

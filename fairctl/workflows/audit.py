@@ -52,7 +52,8 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
     left_out: dict[str, list[str]] = {}
     metrics: list[Metric] = []
     for name, scored in subject.scored.items():
-        scored.prepare_for_groups()
+        if splits:
+            scored.prepare_for_groups()
         overall, chance = profile(scored, scored.distribution), Chance(scored.distribution)
         found, each_w1 = [], []
         for split in splits:
@@ -71,8 +72,8 @@ def audited(subject: Subject, individual: "IndividualAudit | None", gate: Gate, 
             each_w1 += [summary["w1"]] if len(split.parts) == 1 else []
         metrics += placed(overall.estimates | ({"unfairness": _total(each_w1)} if each_w1 else {}), name) + found
         _remark_on(name, scored, overall, subject)
-        # At 100 million rows the sorted scores take gigabytes.
-        del scored.distribution, scored.places, chance
+        scored.release()
+        del chance
 
     if individual:
         metrics += individual.metrics()
@@ -150,6 +151,5 @@ def _remark_on(name: str, scored: Scored, overall: Profile, subject: Subject) ->
     elif decided and decided.value in (0, 1):
         subject.notes.warn(
             f"Every decision on {quoted(name)} is the same at threshold {scored.threshold:g}, "
-            "so gaps and ratios "
-            "are undefined. Set --threshold."
+            "so gaps and ratios are undefined. Set --threshold."
         )

@@ -29,7 +29,7 @@ from fairctl.tables.table import Table
 from fairctl.workflows.finetune import tuned
 from fairctl.workflows.folds import stratified_folds
 from fairctl.workflows.options import given, job
-from fairctl.workflows.people import People, people_for
+from fairctl.workflows.people import People, target_people
 from fairctl.workflows.recipe import Recipe, TrainingOptions, read_training
 from fairctl.workflows.swapping import prediction_consistency
 from fairctl.workflows.training import Problem
@@ -56,8 +56,8 @@ def compare(data: Data, *, label: str, **options: Unpack[CompareOptions]) -> Com
         table, people, recipe = read_training(data, label, options, notes, options.get("fold_column"))
         encoding = Encoding.learn(people.with_weight().columns, notes)
         if target is not None:
-            other, weight = open_table(target, [label, *encoding.columns], notes), options.get("weight")
-            test = people_for(encoding, other, weight if weight and other.has(weight) else None, notes)
+            other = open_table(target, [label, *encoding.columns], notes)
+            test = target_people(encoding, other, options.get("weight"), notes)
             test.classes = classes(other, label, recipe.positive).is_positive
             models = _fit_all(people.with_weight(), test.with_weight(), encoding, recipe, runner, notes, shifted=True)
             folds = [_measure(models, test, np.flatnonzero(test.weights), _groups(other, recipe), recipe, runner)]

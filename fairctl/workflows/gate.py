@@ -54,7 +54,7 @@ class Gate:
         audit.passed = not any(map(audit.blocked_by, audit.checks))
 
     def _attributes(self, audit: Audit) -> list[str]:
-        return [name for name in audit.groups if self._options.get("intersections") or name not in audit.intersections]
+        return list(audit.groups) if self._options.get("intersections") else audit.attributes
 
     def _regressions(self, audit: Audit) -> Iterator[Limit]:
         """A headline metric may not be worse than the earlier value by more than its interval, or --tolerance."""
@@ -91,7 +91,7 @@ class Gate:
             return
         attributes = self._attributes(audit) if limit.attribute is None else [_find_attribute(limit, audit)]
         if limit.metric == "proxy_auc" and limit.attribute is None:
-            attributes = [name for name in attributes if name not in audit.intersections]
+            attributes = audit.attributes
         if not attributes:
             yield replace(_check(limit, None, None, audit), note="it needs --sensitive")
         for attribute in attributes:

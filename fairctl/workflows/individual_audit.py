@@ -9,13 +9,12 @@ from fairctl.arrays import Bools, Floats, Ints, pick
 from fairctl.errors import refuse_options, require
 from fairctl.individual.bandwidth import automatic_delta
 from fairctl.individual.points import Points
-from fairctl.metrics.estimate import Estimate, undefined
-from fairctl.metrics.individual import CONSTANT, UNIFORM, Judged, PairMetrics
+from fairctl.metrics.estimate import UNIFORM, Estimate, undefined
+from fairctl.metrics.individual import CONSTANT, Judged, PairMetrics
 from fairctl.metrics.performance import Scored
 from fairctl.metrics.proxies import proxies
 from fairctl.results import Metric, placed
 from fairctl.runner import Runner
-from fairctl.tables.categories import BLANK
 from fairctl.tables.draws import draws_for
 from fairctl.tables.table import name_key
 from fairctl.transport.schemes import Passage, draws_of
@@ -47,7 +46,6 @@ class IndividualAudit:
                 **{name: options.get(name) for name in ("features", "ignore", "categorical")},
             )
             self.people = people_for(model.encoding, table, weight, subject.notes)
-            self.encoding = model.distance_encoding
         else:
             roles = [
                 subject.label,
@@ -62,11 +60,12 @@ class IndividualAudit:
                 chosen_features(table, options, roles, subject.attributes, subject.notes),
                 weights_or_ones(table, weight),
             )
-            self.encoding = similarity_encoding(self.people.with_weight().columns, subject.notes)
+        weighted = self.people.with_weight()
+        self.encoding = model.distance_encoding if model else similarity_encoding(weighted.columns, subject.notes)
         self.rows: Ints = np.flatnonzero(self.people.weights)
         self.seed = options.get("seed") or 0
-        self.matrix = self.encoding.matrix(self.people.with_weight().columns, self.runner)
-        points = Points.merge(self.matrix, self.people.weights[self.rows])
+        self.matrix = self.encoding.matrix(weighted.columns, self.runner)
+        points = Points.merge(self.matrix, weighted.weights)
         chosen = options.get("delta") or (model.delta if model else None)
         self.delta = chosen or automatic_delta(points.coordinates, np.random.default_rng(self.seed))
         self.judged = [Judged(s.scores[self.rows], pick(s.decisions, self.rows)) for s in subject.scored.values()]
@@ -94,7 +93,7 @@ class IndividualAudit:
         spans = {name: span for name, span in self.encoding.spans().items() if name_key(name) not in sensitive}
         for attribute, groups in subject.groups.items():
             codes = groups.codes[self.rows]
-            known = np.flatnonzero(codes < len(groups.names) - (BLANK in groups.names))
+            known = np.flatnonzero(codes < groups.known)
             together, each = proxies(self.matrix, spans, known, codes, self.seed)
             found += placed({"proxy_auc": together}, last, attribute)
             for feature, estimate in each.items():

@@ -54,6 +54,11 @@ def people_for(encoding: Encoding, table: Table, weight: str | None, notes: Note
     return People(columns, weights_or_ones(table, weight))
 
 
+def target_people(encoding: Encoding, table: Table, weight: str | None, notes: Notes) -> People:
+    """Likewise for --target rows, which need not have the source's weight column."""
+    return people_for(encoding, table, weight if weight and table.has(weight) else None, notes)
+
+
 def chosen_features(
     table: Table,
     options: FeatureOptions,

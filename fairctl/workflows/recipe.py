@@ -49,8 +49,7 @@ def read_training(
     sensitive = parse_attributes(options.get("sensitive"))
     roles = [label, options.get("weight"), options.get("id"), fold_column]
     table = open_table(data, [*roles, *(a.column for a in sensitive), *feature_hints(options)], notes)
-    positive = options.get("positive")
-    outcome = classes(table, label, None if positive is None else str(positive))
+    outcome = classes(table, label, options.get("positive"))
     weights = weights_or_ones(table, options.get("weight"))
     if not 0 < outcome.is_positive[weights > 0].mean() < 1:
         raise table.error(label, None, "the label has one class only. Training needs both.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fairctl.render.text import number
 from fairctl.results import Audit
 from fairctl.runner import Runner
 from fairctl.tables.groups import group_label
-from fairctl.transport.schemes import Fitter
+from fairctl.transport.schemes import MIN_CELL, Fitter
 from fairctl.transport.stage import TooFewCells
 from fairctl.workflows.group_charts import curve_groups
 from fairctl.workflows.subject import Subject
@@ -65,8 +65,7 @@ class RepairStudy:
     def sentence(self) -> str:
         before, after = self._stages[0], self._stages[-1]
         sentence = (
-            f"Giving every group the same distribution of {self._score} would take unfairness, "
-            "the summed distance "
+            f"Giving every group the same distribution of {self._score} would take unfairness, the summed distance "
             f"between groups' scores and everyone's, from {number(before.unfairness)} to "
             f"{number(after.unfairness, beside=before.unfairness)}"
         )
@@ -78,12 +77,10 @@ class RepairStudy:
     def part(self) -> Part:
         part = Part(
             TITLE,
-            f"The repair moves {self._score} so that every group has the same distribution, "
-            "one attribute after another. It keeps "
-            "the order of people within each group, and the overall mean. "
-            "It must read each person's sensitive attributes, which "
-            "some law forbids. Figures here are in-sample: "
-            "the repair was fitted on the rows that it is measured on.",
+            f"The repair moves {self._score} so that every group has the same distribution, one attribute after "
+            "another. It keeps the order of people within each group, and the overall mean. It must read each "
+            "person's sensitive attributes, which some law forbids. Figures here are in-sample: the repair was "
+            "fitted on the rows that it is measured on.",
         )
         part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
         if any(self._epsilons):
@@ -186,7 +183,7 @@ class RepairStudy:
         if not shown or not high - low > 1e-9 * abs(high):
             return []
         edges = np.linspace(low, high, DENSITY_BINS + 1)
-        middles = np.array([(left + right) / 2 for left, right in pairwise(edges)])
+        middles = (edges[:-1] + edges[1:]) / 2
 
         def spread(scores: Floats, rows: Ints) -> Distribution:
             return Distribution.of(scores[rows], pick(self._rows.weights, rows))
@@ -243,5 +240,7 @@ def study_repair(subject: Subject, audit: Audit, epsilon: Epsilon, runner: Runne
     except TooFewCells:
         return Part(
             TITLE,
-            left_out=["The cost of a repair needs two groups of 5 rows or more for each attribute in --sensitive."],
+            left_out=[
+                f"The cost of a repair needs two groups of {MIN_CELL} rows or more for each attribute in --sensitive."
+            ],
         ), None

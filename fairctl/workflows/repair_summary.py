@@ -32,14 +32,13 @@ class Sample:
         self.partial = table.rows > SUMMARY_ROWS
         self.weights = pick(self.all_weights, self.rows)
         self.labels = None
-        if options.get("label") is None:
-            refuse_options("needs --label", positive=options.get("positive"))
-        label = options.get("label")
-        if label := self._present(table, label) if options.get("method") == "thresholds" else label:
-            positive = options.get("positive")
-            found = outcomes(
-                table, label, None if positive is None else str(positive), amounts=None, probabilities=False
-            )
+        label, positive = options.get("label"), options.get("positive")
+        if label is None:
+            refuse_options("needs --label", positive=positive)
+        if options.get("method") == "thresholds":
+            label = self._present(table, label)
+        if label:
+            found = outcomes(table, label, positive, amounts=None, probabilities=False)
             self.labels = found[self.rows]
         self._kept: dict[int, list[np.ndarray]] = {}
 

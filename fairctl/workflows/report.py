@@ -93,11 +93,10 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
             individual = individual_part(subject, runner)
             findings = audited(subject, individual, gate, runner)
             repair, study = study_repair(subject, findings, options.get("epsilon"), runner)
-            parts = _audit_parts(
-                findings, [repair], {name: group_charts(subject, findings, name) for name in subject.groups}
-            )
-            parts[-1].charts[:0] = gap_charts(subject, individual) if individual else []
-            parts.append(model_part(subject.model))
+            by_attribute = {name: group_charts(subject, findings, name) for name in subject.groups}
+            similar = findings_parts.individual_part(findings)
+            similar.charts[:0] = gap_charts(subject, individual) if individual else []
+            parts = [*_group_parts(findings, by_attribute), repair, similar, model_part(subject.model)]
             sentences = audit_sentences(findings) + ([study.sentence()] if study else [])
             provenance["Input SHA-256"] = source.sha256() if isinstance(source, Source) else _frame_hash(subject.table)
             sampled += [f"the repair study, on {STUDY_ROWS:,} rows"] if study and study.sampled else []
@@ -117,7 +116,8 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
                 missing = Part(
                     "", left_out=["Curves, and the cost of a repair, need the table in place of a saved audit."]
                 )
-                parts, sentences = _audit_parts(findings, [missing], {}), audit_sentences(findings)
+                parts = [*_group_parts(findings, {}), missing, findings_parts.individual_part(findings)]
+                sentences = audit_sentences(findings)
             else:
                 parts, sentences = [findings_parts.comparison_part(findings)], comparison_sentences(findings)
                 in_sample = "nothing: every figure is from held-back rows"
@@ -142,13 +142,12 @@ def report(data: Data | Audit | Comparison, **options: Unpack[ReportOptions]) ->
         return Report(html, findings, [chart for part in parts for chart in part.charts])
 
 
-def _audit_parts(audit: Audit, repair: list[Part], more_charts: Mapping[str, list[Chart]]) -> list[Part]:
-    """The last part is the one on similar people."""
+def _group_parts(audit: Audit, more_charts: Mapping[str, list[Chart]]) -> list[Part]:
     parts = [findings_parts.performance_part(audit)]
-    for attribute in (name for name in audit.groups if name not in audit.intersections):
+    for attribute in audit.attributes:
         parts.append(findings_parts.attribute_part(audit, attribute))
         parts[-1].charts += more_charts.get(attribute, [])
-    return [*parts, findings_parts.intersection_part(audit), *repair, findings_parts.individual_part(audit)]
+    return [*parts, findings_parts.intersection_part(audit)]
 
 
 def _saved_findings(source: object) -> Audit | Comparison | None:

@@ -73,7 +73,7 @@ def read_subject(data: Data, options: AuditOptions) -> Subject:
         labels = outcomes(
             table,
             label,
-            None if positive is None else str(positive),
+            positive,
             amounts=None if task is None else task == "regression",
             probabilities=all(map(_are_probabilities, scores.values())),
         )
@@ -138,7 +138,7 @@ def read_score(table: Table, name: str, selected: object) -> Floats:
     reading = read_numbers(table, name, column)
     known = reading.values[~np.isnan(reading.values)] if reading.strays is not None or selected is not None else None
     if known is not None and len(np.unique(known)) <= (2 if selected is not None else 0):
-        return classes(table, name, None if selected is None else str(selected), option="--selected").is_positive * 1.0
+        return classes(table, name, selected, option="--selected").is_positive * 1.0
     if reading.strays is not None:
         raise stray_error(table, name, column, reading.strays)
     return checked(table, name, reading.values, allow_missing=False)

@@ -10,7 +10,7 @@ from fairctl.arrays import Bools, Floats, Ints, sample_rows
 from fairctl.fitted.model import Model
 from fairctl.metrics.estimate import Estimate, undefined
 from fairctl.metrics.performance import Counts
-from fairctl.tables.categories import BLANK, Categories
+from fairctl.tables.categories import Categories
 from fairctl.tables.features import Columns
 from fairctl.tables.groups import JOIN
 from fairctl.tables.table import name_key
@@ -67,7 +67,6 @@ def prediction_consistency(
 
 def _typical_rows(groups: Categories, values: Floats | Categories | None) -> Ints:
     """One row for each known group. For a band of a number, the row with the median value."""
-    known = len(groups.names) - (BLANK in groups.names)
     order = np.lexsort([values if isinstance(values, np.ndarray) else groups.codes, groups.codes])
     counts = groups.counts
-    return order[(np.cumsum(counts) - (counts + 1) // 2)[:known]]
+    return order[(np.cumsum(counts) - (counts + 1) // 2)[: groups.known]]

@@ -38,7 +38,7 @@ def fit_thresholds(
     tolerance = float(given(options.get("tolerance"), TOLERANCE))
     known, levels = learn_groups(table, attributes)
     scores, weights = numbers(table, column), weights_or_ones(table, options.get("weight"))
-    labels = classes(table, label, None if positive is None else str(positive)).is_positive
+    labels = classes(table, label, positive).is_positive
     cells = Cells.of(levels)
     require(len(cells.keys) >= 2, f"{table.origin.name} has one group only, so there is nothing to equalise.")
     members = cells.rows()

@@ -10,7 +10,7 @@ from fairctl.tables.encoding import Encoding
 from fairctl.tables.source import Data, open_table
 from fairctl.workflows.budget import STRENGTHS, strength_within
 from fairctl.workflows.options import job
-from fairctl.workflows.people import people_for
+from fairctl.workflows.people import target_people
 from fairctl.workflows.recipe import TrainingOptions, read_training
 from fairctl.workflows.training import Problem
 
@@ -37,8 +37,8 @@ def train(data: Data, *, label: str, **options: Unpack[TrainOptions]) -> Model:
         encoding = Encoding.learn(people.columns, notes)
         others = None
         if target is not None:
-            table, weight = open_table(target, encoding.columns, notes), options.get("weight")
-            others = people_for(encoding, table, weight if weight and table.has(weight) else None, notes).with_weight()
+            table = open_table(target, encoding.columns, notes)
+            others = target_people(encoding, table, options.get("weight"), notes).with_weight()
         problem = Problem(people, encoding, replace(recipe, method=method), runner, notes, others)
         # The matrix holds the same values now, and a large table should not be in memory twice.
         del people

@@ -18,15 +18,13 @@ from fairctl.tables.draws import draws_for
 from fairctl.tables.groups import Attribute, group_label
 from fairctl.tables.numbers import numbers, weights
 from fairctl.tables.table import Table
-from fairctl.transport.schemes import Fitter
+from fairctl.transport.schemes import MIN_CELL, Fitter
 from fairctl.transport.search import least_correction
 from fairctl.transport.stage import TooFewCells
 from fairctl.workflows.mitigate_options import MitigateOptions
 from fairctl.workflows.options import given
 from fairctl.workflows.repair_summary import AFTER, BEFORE, Sample
 from fairctl.workflows.rows import Rows, with_columns
-
-MIN_CELL = 5
 
 
 def fit_transport(
