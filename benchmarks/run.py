@@ -18,10 +18,10 @@ from sklearn.metrics import pairwise_distances_chunked
 from timing import Timing, call, process
 
 import fairctl
-from fairctl.individual import paper as algorithms
-from fairctl.individual.kernel import Kernel
-from fairctl.individual.tiles import Tiles
-from fairctl.runner import running
+from fairctl.base.runner import running
+from fairctl.models import paper as algorithms
+from fairctl.similarity.kernel import Kernel
+from fairctl.similarity.tiles import Tiles
 
 FOLDER = Path(os.environ.get("FAIRCTL_SCRATCH") or Path(tempfile.gettempdir(), "fairctl-benchmarks"))
 PEER = f"python {Path(peers.__file__).resolve()}"

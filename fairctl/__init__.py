@@ -3,23 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fairctl.errors import InputError
-from fairctl.version import VERSION
+from fairctl.base.errors import InputError
+from fairctl.base.version import VERSION
 
 if TYPE_CHECKING:
-    from fairctl.fitted.model import Model
-    from fairctl.fitted.thresholds import Thresholds
-    from fairctl.fitted.transport import Transport
-    from fairctl.results import Audit, Comparison
-    from fairctl.tables.source import Source
-    from fairctl.workflows.audit import audit
-    from fairctl.workflows.compare import compare
-    from fairctl.workflows.finetune import finetune
-    from fairctl.workflows.mitigate import mitigate
-    from fairctl.workflows.predict import predict
-    from fairctl.workflows.report import Report, report
-    from fairctl.workflows.rows import Rows
-    from fairctl.workflows.train import train
+    from fairctl.api import audit, compare, finetune, mitigate, predict, report, train
+    from fairctl.auditing.result import Audit
+    from fairctl.comparing.result import Comparison
+    from fairctl.models.model import Model
+    from fairctl.repairs.thresholds.fitted import Thresholds
+    from fairctl.repairs.transport.fitted import Transport
+    from fairctl.reporting.report import Report
+    from fairctl.results.rows import Rows
+    from fairctl.tables.io.source import Source
 
 __version__ = VERSION
 __all__ = [
@@ -41,22 +37,22 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "Audit": "results",
-    "Comparison": "results",
-    "Model": "fitted.model",
-    "Report": "workflows.report",
-    "Rows": "workflows.rows",
-    "Source": "tables.source",
-    "Thresholds": "fitted.thresholds",
-    "Transport": "fitted.transport",
+_CLASS_HOMES = {
+    "Audit": "auditing.result",
+    "Comparison": "comparing.result",
+    "Model": "models.model",
+    "Report": "reporting.report",
+    "Rows": "results.rows",
+    "Source": "tables.io.source",
+    "Thresholds": "repairs.thresholds.fitted",
+    "Transport": "repairs.transport.fitted",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'fairctl' has no attribute {name!r}")
-    return getattr(import_module("fairctl." + _HOMES.get(name, f"workflows.{name}")), name)
+    return getattr(import_module(f"fairctl.{_CLASS_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer.main
 
-from fairctl.cli.app import app
+from fairctl.cli.app import program
 from fairctl.metrics.catalogue import CATALOGUE
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
@@ -45,7 +45,7 @@ def metrics_section():
 
 
 def reference():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(program()).commands
     intro = (
         "# Reference\n\n`make docs` generates this page from the code.\n\n"
         "Lists are comma-separated or repeated; put a name that holds a comma in double quotes. "

@@ -10,7 +10,7 @@ from helpers import ADULT_ROLES, ADULT_TEST, ADULT_TRAIN, GERMAN, GERMAN_ROLES
 from hypothesis import HealthCheck, settings
 
 import fairctl
-from fairctl.runner import running
+from fairctl.base.runner import running
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -70,7 +70,7 @@ def test_mistakes_raise(scored):
         fairctl.audit(scored, sensitive="gender")
     with pytest.raises(TypeError, match="Did you mean 'sensitive'"):
         fairctl.audit(scored, sensitve="sex")
-    with pytest.raises(fairctl.InputError, match="--tolerance does not apply"):
+    with pytest.raises(fairctl.InputError, match="`tolerance` does not apply"):
         fairctl.mitigate(scored, sensitive="sex", tolerance=0.1)
 
 

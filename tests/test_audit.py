@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import fairctl
-from fairctl.distribution import Distribution
 from fairctl.metrics.curves import impact_ratios
+from fairctl.stats.distribution import Distribution
 
 DECISION_METRICS = {
     "selection_rate": fl.selection_rate,
@@ -134,7 +134,7 @@ def test_decisions_in_words():
     assert fairctl.audit(grouped(A=["yes"] * 3, B=["no"] * 3), sensitive="g").value("parity_gap", "g") == 1
     words = grouped(A=["approved"] * 3, B=["denied", "Approved"])
     assert fairctl.audit(words, sensitive="g", selected="approved").value("impact_ratio", "g") == 0.5
-    with pytest.raises(fairctl.InputError, match="--selected"):
+    with pytest.raises(fairctl.InputError, match="`selected`"):
         fairctl.audit(words, sensitive="g")
 
 

@@ -9,8 +9,8 @@ import pytest
 import typer.main
 from helpers import ROOT, SAMPLES
 
-from fairctl import limits
-from fairctl.cli.app import app
+from fairctl.base import limits
+from fairctl.cli.app import program
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,7 +41,7 @@ def test_a_page_runs_from_top_to_bottom(checkout, page):
 
 
 def test_each_commands_example_runs(checkout):
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(program()).commands
     for name, command in commands.items():
         example = command.help.split("Example:")[1].strip()
         assert example.startswith(f"fairctl {name} ")

@@ -17,7 +17,7 @@ KINDS = {
     "fairctl.transport": fairctl.Transport,
     "fairctl.thresholds": fairctl.Thresholds,
 }
-NAMES = sorted(path.stem for path in KEPT.glob("*.json"))
+NAMES = sorted(path.stem for path in KEPT.glob("*.json") if path.stem not in ("audit", "compare"))
 
 
 def kept(name):
@@ -26,10 +26,13 @@ def kept(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_version_1_files_open_whole_and_give_the_same_results(name):
+def test_version_1_files_open_whole_and_give_the_same_results(tmp_path, name):
     kind, document = kept(name)
     fitted, rows = kind.load(KEPT / f"{name}.json"), pl.read_csv(KEPT / "synthetic_rows.csv")
-    assert json.loads(fitted.to_json()) == document
+    again = json.loads(fitted.to_json())
+    assert again == document or again["version"] > 1
+    (tmp_path / "again.json").write_text(fitted.to_json())
+    assert kind.load(tmp_path / "again.json").apply(rows, "again").equals(fitted.apply(rows, "again"))
     np.testing.assert_allclose(fitted.apply(rows, "again")["again"], rows[name], rtol=1e-12)
     assert len(fitted.table())
 
@@ -56,7 +59,7 @@ def test_a_round_trip_loses_nothing(tmp_path, seed, word):
     ("change", "words"),
     [
         (lambda text: text[:200], "cut off or damaged"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2, newer"),
+        (lambda text: text.replace('"version":1', '"version":99'), "version 99, newer"),
         (lambda text: text.replace("fairctl.model", "fairctl.transport"), "is a fairctl.transport file"),
         (lambda text: "[1, 2]", "not a fairctl file"),
         (lambda text: text.replace('"coefficients":[', '"coefficients":[1,', 1), "do not match"),

@@ -60,7 +60,7 @@ def test_a_wrong_call_is_exit_2(sh, options, words):
 
 
 def test_anything_unexpected_is_exit_3(sh):
-    broken = "import fairctl.workflows.audit as a; a.read_subject = None; from fairctl.cli.app import main; main()"
+    broken = "import fairctl.auditing.audit as a; a.read_inputs = None; from fairctl.cli.app import main; main()"
     assert "--debug" in sh(f"python -c '{broken}' audit", 3).err
     assert "Traceback" in sh(f"python -c '{broken}' audit --debug", 3).err
 

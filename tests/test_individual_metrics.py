@@ -7,8 +7,8 @@ from helpers import GERMAN, GERMAN_ROLES, dense_gap, dense_neighbours, scores_of
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
-from fairctl.individual.points import Points
 from fairctl.metrics import individual, neighbours
+from fairctl.similarity.points import Points
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,13 @@ import pytest
 from helpers import clumpy, dense_gap, dense_neighbours
 from scipy.spatial.distance import cdist
 
-from fairctl.individual.bandwidth import automatic_delta
-from fairctl.individual.graph import exact_graph, sampled_graph
-from fairctl.individual.kernel import Kernel
-from fairctl.individual.objective import CrossEntropy, Quadratic, Smoothness, Sum
-from fairctl.individual.points import Points
-from fairctl.individual.tiles import Tiles
-from fairctl.runner import running
+from fairctl.base.runner import running
+from fairctl.models.objective import CrossEntropy, Quadratic, Smoothness, Sum
+from fairctl.similarity.bandwidth import automatic_delta
+from fairctl.similarity.graph import exact_graph, sampled_graph
+from fairctl.similarity.kernel import Kernel
+from fairctl.similarity.points import Points
+from fairctl.similarity.tiles import Tiles
 
 
 @pytest.mark.parametrize("tile", [7, 64, 512])

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fairctl
-from fairctl.notes import Notes
-from fairctl.tables.numbers import numbers
-from fairctl.tables.source import open_table
+from fairctl.base.notes import Notes
+from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.io.source import open_table
 
 ROWS = [("Zoë", "0.25", "1"), ("Zoë", "0.75", "0"), ("€uro", "0.5", "1"), ("€uro", "0.625", "1"), ("€uro", "0.1", "0")]
 AUDIT = "fairctl audit --sensitive group --label label --format json"
@@ -144,8 +144,8 @@ def test_numbers_with_one_reading(tmp_path, cells, values):
 @pytest.mark.parametrize(
     ("cells", "delimiter", "words"),
     [
-        (["1,234", "5"], "\t", "--decimal"),
-        (["1.234", "5"], ";", "--decimal"),
+        (["1,234", "5"], "\t", "`decimal`"),
+        (["1.234", "5"], ";", "`decimal`"),
         (["1,5", "2.5"], "\t", "not a number"),
         (["5%", "0.05"], "\t", "% sign"),
         (["$5", "€5"], "\t", "one currency"),
@@ -253,7 +253,7 @@ def test_initials_are_yes_and_no_only_within_one_pair(tmp_path):
     assert column_from(tmp_path, ["N", "n"]).tolist() == [0, 0]
     frame = pl.DataFrame({"score": [0.9, 0.1, 0.2], "y": ["F", "N", "N"]})
     assert fairctl.audit(frame, label="y", positive="F").value("auc") == 1
-    with pytest.raises(fairctl.InputError, match="--positive"):
+    with pytest.raises(fairctl.InputError, match="`positive`"):
         fairctl.audit(frame, label="y")
 
 

@@ -6,7 +6,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
-from fairctl.individual import smoothing
+from fairctl.repairs.smooth import smoothing
 
 
 @pytest.mark.parametrize("strength", [0, 0.5, 20])

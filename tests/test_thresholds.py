@@ -80,7 +80,7 @@ def test_saved_thresholds_decide_each_row_alone(sh, scored):
 
 
 def test_what_cannot_be_met_is_an_error(scored):
-    with pytest.raises(fairctl.InputError, match="--id"):
+    with pytest.raises(fairctl.InputError, match="`id`"):
         repaired(scored.with_columns(pl.col("score").round()), constraint="equalized-odds", tolerance=0.001)
     with pytest.raises(fairctl.InputError, match="sex=F' has no positive"):
         repaired(scored.with_columns(label=pl.col("label") * (pl.col("sex") == "M")), constraint="equal-opportunity")

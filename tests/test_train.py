@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
-from fairctl.individual.shift import covariate_shift
+from fairctl.models.shift import covariate_shift
 
 
 @pytest.fixture(scope="module")
@@ -189,5 +189,5 @@ def test_ifda_is_smoother_on_the_target_than_ifrt(german):
         fairctl.train(source, target=target, method=m, strength=5, delta=5, **GERMAN_ROLES) for m in ("ifrt", "ifda")
     )
     assert fairctl.audit(target, model=ifda).value("roughness") < fairctl.audit(target, model=ifrt).value("roughness")
-    with pytest.raises(fairctl.InputError, match="--target"):
+    with pytest.raises(fairctl.InputError, match="`target`"):
         fairctl.train(source, method="ifda", **GERMAN_ROLES)

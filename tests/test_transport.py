@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fairctl
-from fairctl.transport import barycenter, thinning
+from fairctl.repairs.transport import barycenter, thinning
 
 BOTH = {"sensitive": "a,b", "weight": "w", "min_cell": 1}
 SCHEMES = st.sampled_from(["nested", "marginal"])

@@ -115,7 +115,7 @@ def test_beyond_the_calibration_range_it_keeps_rising_within_bounds(base_map):
 
 
 def test_fewer_than_two_usable_groups_is_an_error():
-    with pytest.raises(fairctl.InputError, match="--min-cell"):
+    with pytest.raises(fairctl.InputError, match="`min_cell`"):
         fair(BASE, sensitive="g")
 
 

@@ -4,32 +4,42 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from fairctl.cli.audit import audit
-from fairctl.cli.compare import compare
-from fairctl.cli.finetune import finetune
-from fairctl.cli.mitigate import mitigate
-from fairctl.cli.predict import predict
-from fairctl.cli.report import report
-from fairctl.cli.session import command
-from fairctl.cli.sql import sql
-from fairctl.cli.train import train
-from fairctl.version import VERSION
+from fairctl.base.version import VERSION
+from fairctl.cli.command import command
 
-app = typer.Typer(
-    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
-app.command()(command(train))
-app.command()(command(finetune, may_replace="model"))
-app.command()(command(predict, may_replace="table"))
-app.command()(command(mitigate, may_replace="table"))
-app.command()(command(audit))
-app.command()(command(report))
-app.command()(command(compare))
-app.command()(command(sql))
+COMMANDS = {
+    "train": None,
+    "finetune": "model",
+    "predict": "table",
+    "mitigate": "table",
+    "audit": None,
+    "report": None,
+    "compare": None,
+    "sql": None,
+}
+"""Each command, with the input that its -o may replace."""
+
+
+def program(words: Sequence[str] = ()) -> typer.Typer:
+    """The program. Building options takes time, so given the typed words, it builds only those that they can use."""
+    app = typer.Typer(
+        no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(fairctl)
+    first = words[0] if words else None
+    for name in [first] if first in COMMANDS else COMMANDS:
+        function = getattr(import_module(f"fairctl.cli.{name}"), name)
+        if first in ("-h", "--help", "--version"):
+            app.command(name, help=function.__doc__)(lambda: None)
+        else:
+            app.command()(command(function, may_replace=COMMANDS[name]))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -38,7 +48,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def fairctl(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
@@ -62,7 +71,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pyarrow imports pandas wherever it is installed, which can double the time of a small job.
     sys.meta_path.insert(0, _WithoutPandas())
-    app(prog_name="fairctl")
+    program(sys.argv[1:])(prog_name="fairctl")
 
 
 def _stop(number: int, frame: object) -> None:

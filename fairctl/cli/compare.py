@@ -1,38 +1,28 @@
 from typing import Annotated
 
-from fairctl.cli import options as o
-from fairctl.cli.findings import chosen_format, write_findings
+from fairctl.base.options import OUTPUT, Option
+from fairctl.base.settings import Settings
+from fairctl.cli.findings import MetricsOutput, chosen_format, write_findings
 from fairctl.cli.session import Session
+from fairctl.comparing.settings import CompareSettings
 
-SPLIT = "Held-back rows"
+
+class ComparisonOutput(Settings):
+    output: MetricsOutput = "-"
+    format: Annotated[str | None, Option(OUTPUT, "table (default), json, csv or markdown.", "NAME")] = None
 
 
-def compare(
-    session: Session,
-    table: o.Table = "-",
-    *,
-    label: o.NeededLabel,
-    folds: Annotated[int | None, o.option(SPLIT, "Stratified folds. Default: 5.", metavar="N")] = None,
-    fold_column: Annotated[str | None, o.option(SPLIT, "Take the folds from this column.", metavar="COL")] = None,
-    target: Annotated[
-        str | None, o.option(SPLIT, "Train on the table, and score on these labelled rows.", metavar="FILE")
-    ] = None,
-    output: o.MetricsOutput = "-",
-    format: Annotated[
-        str | None, o.option(o.OUTPUT, "table (default), json, csv or markdown.", "--format", metavar="NAME")
-    ] = None,
-    **flags: o.TrainingFlags,
-) -> None:
+def compare(session: Session, settings: CompareSettings, to: ComparisonOutput) -> None:
     """Cross-validate plain logistic regression, IFDA and IFRT.
 
     Example:
 
     fairctl compare sample_data/german_credit.csv --label credit --positive good --sensitive sex,age_group
     """
-    from fairctl.results import Comparison
-    from fairctl.workflows.compare import compare
+    from fairctl.comparing.compare import compare
+    from fairctl.comparing.result import Comparison
 
-    format = chosen_format(Comparison, format, output)
-    result = compare(session.source(table), **session.options("output", "format"))
+    format = chosen_format(Comparison, to.format, to.output)
+    result = compare(session.table(), settings)
     session.console.notes(result.notes)
-    write_findings(result, format, output)
+    write_findings(result, format, to.output)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
-    from fairctl.notes import Note
+    from fairctl.base.notes import Note
     from fairctl.render.layout import Section
 
 PATIENCE = 0.3

@@ -1,26 +1,41 @@
-"""Writing an audit or a comparison."""
+"""Writing an audit or a comparison, and leaving with an audit's verdict."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from fairctl.base.errors import require_choice
+from fairctl.base.files import write_whole
 from fairctl.cli.console import in_colour, width_of
-from fairctl.errors import require_choice
+from fairctl.cli.session import LIMIT_FAILED, Session, output_option
 
 if TYPE_CHECKING:
-    from fairctl.results import Findings
+    from fairctl.auditing.result import Audit
+    from fairctl.results.findings import Findings
+
+MetricsOutput = Annotated[str, output_option("Where to write, in the format of the extension.")]
 
 
 def chosen_format(kind: "type[Findings]", format: str | None, output: str) -> str:
-    from fairctl.results import format_of
+    from fairctl.results.findings import format_of
 
     format = format or format_of(output)
     require_choice("--format", format, kind.FORMATS)
     return format
 
 
-def write_findings(result: "Findings", format: str, output: str, *, detail: bool = False, ll144: bool = False) -> None:
-    from fairctl.files import write_whole
-    from fairctl.render.formats import render
-
+def write_findings(result: "Findings", format: str, output: str, **layout: bool) -> None:
     width, colour = (width_of(sys.stdout), in_colour(sys.stdout)) if output == "-" else (80, False)
-    write_whole(output, render(result, format, detail=detail, ll144=ll144, width=width, colour=colour))
+    write_whole(output, result.render(format, width=width, colour=colour, **layout))
+
+
+def exit_by_verdict(session: Session, audit: "Audit", *, already_shown: bool) -> None:
+    from fairctl.auditing.views.verdicts import check_line
+
+    if not already_shown:
+        for check in audit.checks:
+            if check.verdict != "pass":
+                session.console.say("error" if audit.blocked_by(check) else "warning", check_line(check))
+    if not audit.passed:
+        raise typer.Exit(LIMIT_FAILED)

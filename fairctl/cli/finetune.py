@@ -1,29 +1,18 @@
-from fairctl.cli import options as o
 from fairctl.cli.session import Session
+from fairctl.cli.train import ModelOutput
+from fairctl.models.settings import FinetuneSettings
 
 
-def finetune(
-    session: Session,
-    table: o.Table = "-",
-    *,
-    model: o.ModelFile,
-    weight: o.Weight = None,
-    strength: o.Strength = None,
-    paper: o.Paper = False,
-    exact: o.Exact = False,
-    output: o.ModelOutput = "-",
-    seed: o.Seed = None,
-) -> None:
+def finetune(session: Session, settings: FinetuneSettings, to: ModelOutput) -> None:
     """Adapt a saved model to new rows, with no labels and no training data.
 
     Example:
 
     fairctl finetune sample_data/german_credit.csv --model model.json --strength 3 -o tuned.json
     """
-    from fairctl.render.summaries import tuning_sections
-    from fairctl.workflows.finetune import finetune
+    from fairctl.models.finetune import finetune
 
-    tuned = finetune(session.source(table), **session.options("output"))
+    tuned = finetune(session.table(), settings)
     session.console.notes(tuned.notes)
-    tuned.save(output)
-    session.console.summary(tuning_sections(tuned))
+    tuned.save(to.output)
+    session.console.summary(tuned.tuning_sections())

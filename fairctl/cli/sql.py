@@ -1,36 +1,33 @@
 from typing import Annotated
 
-import typer
+from fairctl.base.files import write_whole
+from fairctl.base.options import OUTPUT, Option
+from fairctl.base.settings import Settings
+from fairctl.cli.session import Session, output_option
+from fairctl.repairs.choices import Epsilon
+from fairctl.results.settings import NewName
 
-from fairctl.cli import options as o
-from fairctl.cli.session import Session
+
+class SqlSettings(Settings):
+    transport: Annotated[str, Option("", "A map kept by mitigate --save.", "TRANSPORT", path="input", positional=True)]
+    source: Annotated[str, Option(OUTPUT, "The table or view that holds the scores.", "NAME", flags=("--table",))] = (
+        "scores"
+    )
+    name: NewName = None
+    epsilon: Annotated[Epsilon, Option(OUTPUT, "Another share of unfairness to keep, as in mitigate.", "COL=X")] = None
+    output: Annotated[str, output_option("Where to write the query.")] = "-"
 
 
-def sql(
-    session: Session,
-    transport: Annotated[
-        str, typer.Argument(metavar="TRANSPORT", show_default=False, help="A map kept by mitigate --save.")
-    ],
-    *,
-    source: Annotated[
-        str, o.option(o.OUTPUT, "The table or view that holds the scores. Default: scores.", "--table", metavar="NAME")
-    ] = "scores",
-    name: o.NewName = None,
-    epsilon: Annotated[
-        list[str] | None, o.option(o.OUTPUT, "Another share of unfairness to keep, as in mitigate.", metavar="COL=X")
-    ] = None,
-    output: Annotated[
-        str, o.option(o.OUTPUT, "Where to write the query. Default: stdout.", "-o", "--output", metavar="FILE")
-    ] = "-",
-) -> None:
+def sql(session: Session, settings: SqlSettings) -> None:
     """Write a saved transport as a SQL query, to run where the scores live.
 
     Example:
 
     fairctl sql transport.json --table scores -o transport.sql
     """
-    from fairctl.files import write_whole
-    from fairctl.fitted.transport import Transport
+    from fairctl.repairs.transport.fitted import Transport
 
-    fitted = Transport.load(transport).with_epsilon(o.epsilon_from(epsilon))
-    write_whole(output, fitted.to_sql(source, "fair_score" if name is None else name))
+    fitted = Transport.load(settings.transport).with_epsilon(settings.epsilon)
+    write_whole(
+        settings.output, fitted.to_sql(settings.source, "fair_score" if settings.name is None else settings.name)
+    )

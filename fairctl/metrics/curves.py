@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairctl.arrays import Floats
-from fairctl.distribution import Distribution
+from fairctl.base.arrays import Floats
 from fairctl.metrics.individual import Pairs
+from fairctl.stats.distribution import Distribution
 
 DENSITY_BINS = 60
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints
-from fairctl.errors import listed
+from fairctl.base.arrays import Floats, Ints
+from fairctl.base.errors import listed
 from fairctl.metrics import distances
-from fairctl.metrics.estimate import UNIFORM, Estimate, undefined
-from fairctl.metrics.intervals import (
+from fairctl.metrics.performance import Profile, Scored, profile
+from fairctl.stats.estimate import UNIFORM, Estimate, undefined
+from fairctl.stats.intervals import (
     Bounded,
     Mean,
     Rate,
@@ -19,7 +20,6 @@ from fairctl.metrics.intervals import (
     fisher_p_value,
     ratio_bounds,
 )
-from fairctl.metrics.performance import Profile, Scored, profile
 
 RIVALS = 64
 """A group is compared with this many of the highest groups, so that cost is not quadratic in groups."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints, blocks, pick, rows_by_code
-from fairctl.distribution import CHUNK, Distribution
+from fairctl.base.arrays import Floats, Ints, blocks, pick, rows_by_code
+from fairctl.stats.distribution import CHUNK, Distribution
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 LEVELS = np.linspace(0.01, 0.99, 100)

@@ -3,18 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairctl.arrays import Bools, Floats, Ints
-from fairctl.individual.graph import EXACT_POINTS
-from fairctl.individual.kernel import Kernel, exact_squares
-from fairctl.individual.points import Points
-from fairctl.metrics.estimate import UNIFORM, Estimate, undefined
-from fairctl.metrics.intervals import Rate, critical_value
+from fairctl.base.arrays import Bools, Floats, Ints
+from fairctl.base.runner import Runner
 from fairctl.metrics.neighbours import Request, Survey, survey
 from fairctl.metrics.performance import FN, FP, TN, TP
-from fairctl.runner import Runner
+from fairctl.similarity.graph import EXACT_POINTS
+from fairctl.similarity.kernel import Kernel, exact_squares
+from fairctl.similarity.points import Points
+from fairctl.stats.estimate import UNIFORM, Estimate, undefined
+from fairctl.stats.intervals import Rate, critical_value
 
 ALL_PAIRS_ROWS = 2000
 SAMPLED_PAIRS = 200_000
@@ -42,6 +43,20 @@ class Pairs:
     sampled: bool
 
 
+class _Moments(NamedTuple):
+    """What is summed over neighbours for each score."""
+
+    score: Any
+    square: Any
+    decision: Any
+
+
+def _moment_columns(column: int) -> _Moments:
+    """Where a score's moments stand. Column 0 holds the weights."""
+    count = len(_Moments._fields)
+    return _Moments(*range(1 + count * column, 1 + count * (column + 1)))
+
+
 class PairMetrics:
     """The individual metrics of several score columns over one set of people."""
 
@@ -64,7 +79,7 @@ class PairMetrics:
         self._centred = [one.scores - weights @ one.scores for one in judged]
         self._decided = [np.zeros(len(weights)) if one.decisions is None else one.decisions * 1.0 for one in judged]
         self._ranges = [self._extreme_rows(one.scores) for one in judged]
-        moments = [m for f, d in zip(self._centred, self._decided, strict=True) for m in (f, f * f, d)]
+        moments = [m for f, d in zip(self._centred, self._decided, strict=True) for m in _Moments(f, f * f, d)]
         self._moments = self._per_point([weights, *(weights * moment for moment in moments)])
         self._confusion: Floats = np.zeros((len(points), 0))
         self._has_baseline = baseline is not None
@@ -72,7 +87,7 @@ class PairMetrics:
             outcomes = [2 * classes + d for d in [*self._decided, *([] if baseline is None else [baseline])]]
             self._confusion = self._per_point([weights * (kinds == k) for kinds in outcomes for k in range(4)])
         # A few rows with outlying scores can carry most of the roughness, and a plain sample would miss them.
-        squares = self._moments[:, 2::3]
+        squares = self._moments.take([_moment_columns(column).square for column in range(len(judged))], axis=1)
         outlying = (squares / np.maximum(squares.sum(axis=0), 1e-300)).mean(axis=1)
         request = Request(
             importance=points.mass + outlying,
@@ -112,7 +127,7 @@ class PairMetrics:
 
     def _own_and_near(self, column: int) -> tuple[Floats, Floats]:
         """Per anchor: the sums of w, wf, wf² and wd over its own rows, and their means over its neighbours."""
-        wanted = [0, *range(1 + 3 * column, 4 + 3 * column)]
+        wanted = [0, *_moment_columns(column)]
         return self._moments[self._survey.anchors][:, wanted].T, self._survey.weighted[:, wanted].T
 
     def _roughness(self, column: int) -> Estimate:

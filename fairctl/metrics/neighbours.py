@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints
-from fairctl.individual.graph import ANCHORS, EXACT_POINTS, require_exact_size
-from fairctl.individual.kernel import Kernel, exact_squares
-from fairctl.individual.points import Points
-from fairctl.runner import Runner
+from fairctl.base.arrays import Floats, Ints
+from fairctl.base.runner import Runner
+from fairctl.similarity.graph import ANCHORS, EXACT_POINTS, require_exact_size
+from fairctl.similarity.kernel import Kernel, exact_squares
+from fairctl.similarity.points import Points
 
 NEAREST = 5
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from fairctl.arrays import Bools, Floats, Ints, pick, tally
-from fairctl.distribution import Distribution
-from fairctl.metrics.estimate import Estimate, undefined
-from fairctl.metrics.intervals import Mean, Rate, auc_bounds, critical_value, finite
+from fairctl.base.arrays import Bools, Floats, Ints, pick, tally
+from fairctl.stats.distribution import Distribution
+from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.intervals import Mean, Rate, auc_bounds, critical_value, finite
 
 NO_POSITIVES = "no positive labels"
 NO_NEGATIVES = "no negative labels"

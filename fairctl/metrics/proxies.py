@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fairctl.arrays import Floats, Ints, sample_rows
-from fairctl.metrics.estimate import Estimate, undefined
-from fairctl.metrics.intervals import auc_bounds
+from fairctl.base.arrays import Floats, Ints, sample_rows
 from fairctl.metrics.performance import auc_of
+from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.intervals import auc_bounds
 
 MOST_ROWS = 20_000
 MOST_GROUPS = 8

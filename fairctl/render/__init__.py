@@ -1,1 +1,1 @@
-"""Results as text, tables, figures and pages."""
+"""Tables and sentences, drawn for a terminal, Markdown or a notebook."""

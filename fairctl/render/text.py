@@ -2,12 +2,9 @@
 
 import math
 import re
-from typing import TYPE_CHECKING
 
 from fairctl.metrics.catalogue import CATALOGUE
-
-if TYPE_CHECKING:
-    from fairctl.results import Metric
+from fairctl.metrics.record import Metric
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
@@ -51,7 +48,7 @@ def interval(low: float | None, high: float | None, beside: float = 0.0) -> str:
     return f"[{start}, {'inf' if high is None else number(high, beside=beside)}]"
 
 
-def with_interval(metric: "Metric | None") -> str:
+def with_interval(metric: Metric | None) -> str:
     if metric is None:
         return ""
     # A share is read against 1, but an amount may be on any scale.
@@ -63,3 +60,12 @@ def with_interval(metric: "Metric | None") -> str:
 
 def p_value(value: float | None) -> str:
     return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def change(name: str, before: float | None, after: float | None) -> str:
+    if before is None or after is None:
+        return ""
+    if name == "roughness":
+        return f"{after / before - 1:+.0%}" if before else ""
+    difference = after - before if abs(after - before) > 1e-9 * abs(before) else 0.0
+    return ("+" if difference > 0 else "") + number(difference, 4, before)

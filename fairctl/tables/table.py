@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from fairctl.errors import InputError, quoted, suggestion
+from fairctl.base.errors import InputError, quoted, suggestion
 
 
 def name_key(name: str) -> str:

@@ -1,0 +1,32 @@
+"""What every job uses: a scratch folder, and a line of the table."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import peers
+import tables
+from timing import Timing, process
+
+FOLDER = Path(os.environ.get("FAIRCTL_SCRATCH") or Path(tempfile.gettempdir(), "fairctl-benchmarks"))
+PEER = f"python {Path(peers.__file__).resolve()}"
+ADULT = tables.SAMPLES / "adult_train.parquet"
+ADULT_ROLES = "--label income --positive high --sensitive sex,race --ignore married"
+GROUPS = "--sensitive sex,region"
+
+
+def shell(command):
+    return process(command, FOLDER)
+
+
+def line(job, ours: Timing, peer_name="", peer: Timing | None = None):
+    def cell(timing):
+        return f"{timing.seconds:.3g} s" + (f", {timing.megabytes:,.0f} MB" if timing.megabytes else "")
+
+    beside = f"{peer_name}: {cell(peer)} | {peer.seconds / ours.seconds:.3g}" if peer else " | "
+    print(f"| {job} | {cell(ours)} | {beside} |", flush=True)
+
+
+def agree(ours, theirs, tolerance):
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance, err_msg="fairctl and its peer disagree")

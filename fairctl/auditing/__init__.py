@@ -1,0 +1,1 @@
+"""Measuring any model's output, and checking it against limits."""

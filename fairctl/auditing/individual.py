@@ -1,0 +1,152 @@
+"""The part of an audit that needs features: individual metrics, proxies and the worst pairs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairctl.auditing.consistency import Donors, Finish, prediction_consistency
+from fairctl.auditing.inputs import AuditInputs, read_score
+from fairctl.auditing.worst_pairs import write_worst_pairs
+from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.base.errors import require
+from fairctl.base.runner import Runner
+from fairctl.metrics.individual import CONSTANT, Judged, PairMetrics
+from fairctl.metrics.performance import Scored
+from fairctl.metrics.proxies import proxies
+from fairctl.metrics.record import Metric, placed
+from fairctl.repairs.transport.schemes import StagedScores, draws_of
+from fairctl.similarity.bandwidth import automatic_delta
+from fairctl.similarity.points import Points
+from fairctl.stats.estimate import UNIFORM, Estimate, undefined
+from fairctl.tables.columns.draws import draws_for
+from fairctl.tables.columns.feature_rows import (
+    FeatureRows,
+    chosen_features,
+    model_outputs,
+    rows_for,
+    similarity_encoding,
+    weights_or_ones,
+)
+from fairctl.tables.settings import FeatureSettings
+from fairctl.tables.table import name_key
+
+
+@dataclass
+class IndividualAudit:
+    inputs: AuditInputs
+    runner: Runner
+
+    def __post_init__(self) -> None:
+        inputs, settings, model = self.inputs, self.inputs.settings, self.inputs.model
+        table, weight = inputs.table, settings.weight
+        if model:
+            settings.refuse("cannot be used with --model, which has its own", *FeatureSettings.options())
+            self.described = rows_for(model.encoding, table, weight, inputs.notes)
+        else:
+            roles = [inputs.label, weight, settings.exposure, settings.id, settings.baseline, *inputs.scored]
+            roles += model_outputs(table)
+            self.described = FeatureRows(
+                chosen_features(table, settings, roles, inputs.attributes, inputs.notes), weights_or_ones(table, weight)
+            )
+        weighted = self.described.with_weight()
+        self.encoding = model.distance_encoding if model else similarity_encoding(weighted.columns, inputs.notes)
+        self.rows: Ints = np.flatnonzero(self.described.weights)
+        self.seed = settings.seed
+        self.matrix = self.encoding.matrix(weighted.columns, self.runner)
+        points = Points.merge(self.matrix, weighted.weights)
+        chosen = settings.fixed_delta or (model.delta if model else None)
+        self.delta = chosen or automatic_delta(points.coordinates, np.random.default_rng(self.seed))
+        self.judged = [Judged(s.scores[self.rows], pick(s.decisions, self.rows)) for s in inputs.scored.values()]
+        self.pairs = PairMetrics(
+            points,
+            self.delta,
+            self.judged,
+            self.runner,
+            classes=pick(inputs.last.classes, self.rows),
+            baseline=pick(self._baseline_decisions(), self.rows),
+            min_similarity=settings.min_similarity,
+            exact=settings.exact,
+            seed=self.seed,
+        )
+
+    def metrics(self) -> list[Metric]:
+        inputs, found = self.inputs, []
+        for column, (name, scored) in enumerate(inputs.scored.items()):
+            found += placed(self.pairs.measure(column, inputs.settings.tau), name)
+            for attribute, estimate in self._consistency(scored).items():
+                found += placed({"prediction_consistency": estimate}, name, attribute)
+        last = list(inputs.scored)[-1]
+        # A paper model's distance includes the sensitive columns, which are no proxies of themselves.
+        sensitive = set(map(name_key, inputs.groups))
+        spans = {name: span for name, span in self.encoding.spans().items() if name_key(name) not in sensitive}
+        for attribute, groups in inputs.groups.items():
+            codes = groups.codes[self.rows]
+            known = np.flatnonzero(codes < groups.known)
+            together, each = proxies(self.matrix, spans, known, codes, self.seed)
+            found += placed({"proxy_auc": together}, last, attribute)
+            for feature, estimate in each.items():
+                found += placed({"proxy_feature_auc": estimate}, last, attribute, feature)
+        return found
+
+    def write_worst_pairs(self) -> None:
+        if (path := self.inputs.settings.worst_pairs) is not None:
+            worst = self.pairs.worst_pairs(len(self.judged) - 1)
+            write_worst_pairs(path, worst, self.rows, self.described.columns, self.inputs)
+
+    @cached_property
+    def _model_scores(self) -> Floats:
+        assert self.inputs.model
+        return self.inputs.model.scores(self.described.columns)
+
+    def _baseline_decisions(self) -> Bools | None:
+        inputs, column = self.inputs, self.inputs.settings.baseline
+        thresholds = [scored.threshold for scored in inputs.scored.values() if scored.threshold is not None]
+        if column:
+            require(
+                thresholds and inputs.last.classes is not None,
+                "--baseline needs a --label with two classes, and a threshold.",
+            )
+            return read_score(inputs.table, column, inputs.settings.selected) >= thresholds[0]
+        if inputs.model and thresholds and 0 <= thresholds[0] <= 1:
+            return inputs.model.scores(self.described.columns, inputs.model.baseline) >= thresholds[0]
+        return None
+
+    def _consistency(self, scored: Scored) -> dict[str, Estimate]:
+        inputs, decisions = self.inputs, scored.decisions
+        if not inputs.model or not inputs.groups or scored.threshold is None or decisions is None:
+            return {}
+
+        def matches(scores: Floats) -> bool:
+            return np.allclose(scored.scores, scores, rtol=0, atol=1e-4)
+
+        finish = None
+        if not matches(self._model_scores):
+            finish = self._through_transport()
+            if finish is None or not matches(finish(self._model_scores, np.arange(len(decisions)), {})):
+                reason = "not the model's own score; for a mitigated one, give the --transport that made it"
+                return dict.fromkeys(inputs.groups, undefined(reason))
+        if decisions.all() or not decisions.any():
+            return dict.fromkeys(inputs.groups, undefined(UNIFORM if np.ptp(scored.scores) else CONSTANT))
+        return prediction_consistency(
+            inputs.model,
+            self.described.columns,
+            inputs.groups,
+            self.described.weights,
+            scored.threshold,
+            self.seed,
+            finish,
+        )
+
+    def _through_transport(self) -> Finish | None:
+        transport, table = self.inputs.transport, self.inputs.table
+        if transport is None:
+            return None
+        levels = {name_key(attribute.column): attribute.match(table) for attribute in transport.attributes}
+        draws = draws_for(table, transport.id, transport.seed)
+
+        def finish(scores: Floats, rows: Ints, donors: Donors) -> Floats:
+            swapped = [codes[donors.get(key, rows)] for key, codes in levels.items()]
+            return StagedScores(transport.chain, scores, swapped, draws_of(draws, rows)).after(len(levels))
+
+        return finish

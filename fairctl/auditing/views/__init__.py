@@ -1,0 +1,1 @@
+"""An audit as tables, sentences and verdicts."""

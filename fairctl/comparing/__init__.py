@@ -1,0 +1,1 @@
+"""Training methods side by side, on held-back rows."""

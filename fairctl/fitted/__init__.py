@@ -1,1 +1,0 @@
-"""What fairctl fits and saves: models, transports and thresholds."""

@@ -1,1 +1,0 @@
-"""Individual fairness on arrays: the pair kernel, graphs, objectives and solvers."""

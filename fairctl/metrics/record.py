@@ -1,0 +1,38 @@
+"""A metric: an estimate, and the place that it belongs to."""
+
+import math
+from dataclasses import dataclass
+
+from fairctl.base.errors import quoted, require
+from fairctl.metrics.catalogue import CATALOGUE
+from fairctl.stats.estimate import Estimate
+
+
+@dataclass(kw_only=True)
+class Place:
+    score: str
+    metric: str
+    attribute: str | None = None
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        require(self.metric in CATALOGUE, f"{quoted(self.metric)} is not a metric")
+
+
+@dataclass(kw_only=True)
+class Metric(Estimate, Place):
+    """An estimate, and what it is an estimate of."""
+
+
+def placed(
+    estimates: dict[str, Estimate], score: str, attribute: str | None = None, group: str | None = None
+) -> list[Metric]:
+    """Metrics in the catalogue's order. A number too large for a float is undefined."""
+    metrics = []
+    for name in CATALOGUE:
+        if (estimate := estimates.get(name)) is not None:
+            metric = Metric(score=score, metric=name, attribute=attribute, group=group, **vars(estimate))
+            if metric.value is not None and not math.isfinite(metric.value):
+                metric.value, metric.low, metric.high, metric.note = None, None, None, "too large to compute"
+            metrics.append(metric)
+    return metrics

@@ -1,0 +1,1 @@
+"""Repairs of any model's scores, one folder for each method."""

@@ -1,0 +1,1 @@
+"""Smoothing of scores over similar rows."""

@@ -1,0 +1,52 @@
+"""Graph-Laplacian post-processing of any model's scores (Petersen et al., 2021)."""
+
+import math
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, rows_by_code
+from fairctl.base.errors import require
+from fairctl.base.runner import Runner
+from fairctl.similarity.graph import EXACT_POINTS, Graph, exact_graph, sampled_graph
+from fairctl.similarity.points import Points
+
+BLOCK_POINTS = 20_000
+EDGES_PER_POINT = 128
+
+
+def smoothed(
+    scores: Floats, points: Points, delta: float, strength: float, runner: Runner, *, exact: bool, seed: int
+) -> Floats:
+    """The g that minimises the weighted mean of (g - f)², plus λ·gap(g).
+
+    A large table is dealt at random into blocks. Each is a fair sample of the whole, so a row finds the same
+    kind of neighbours in its own block, and time and memory stay linear in the rows.
+    """
+    if exact or len(points) <= EXACT_POINTS:
+        return _solve(exact_graph(points, delta, runner), scores, strength)
+    rng = np.random.default_rng(seed)
+    count = math.ceil(len(points) / BLOCK_POINTS)
+    block_of_point = rng.permutation(len(points)) % count
+    result = np.empty(len(scores))
+    for rows in rows_by_code(block_of_point[points.of_row], count):
+        members, of_row = np.unique(points.of_row[rows], return_inverse=True)
+        weights = points.row_weights[rows]
+        block = Points(points.coordinates[members], of_row, weights / weights.sum())
+        graph = sampled_graph(block, delta, runner, rng, anchors=len(block), edges=EDGES_PER_POINT * len(block))
+        result[rows] = _solve(graph, scores[rows], strength)
+    return result
+
+
+def _solve(graph: Graph, scores: Floats, strength: float) -> Floats:
+    """Conjugate gradients on (W + λL) g = Wf, for the change g - f, so that the scores' scale is immaterial."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    weights = graph.points.row_weights
+    shape = (len(scores), len(scores))
+    system = LinearOperator(shape, lambda g: weights * g + strength * graph.laplacian(g), dtype=float)
+    diagonal = weights + strength * graph.degrees
+    jacobi = LinearOperator(shape, lambda residual: residual / diagonal, dtype=float)
+    change, status = cg(system, -strength * graph.laplacian(scores), rtol=1e-10, maxiter=2000, M=jacobi)
+    require(status == 0, "Smoothing did not converge. Lower --strength.")
+    # Each result is an average of scores, so only rounding could leave their range.
+    return np.clip(scores + change, scores.min(), scores.max())

@@ -1,0 +1,1 @@
+"""Cut-offs that give groups the same rates."""

@@ -1,0 +1,93 @@
+"""Fitted per-group thresholds, as saved in a fairctl.thresholds file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints, pick
+from fairctl.base.document import Document
+from fairctl.base.errors import InputError, counted, require
+from fairctl.base.version import VERSION
+from fairctl.render.layout import Section
+from fairctl.repairs.choices import Bounds, Constraint
+from fairctl.repairs.grouping import KnownAttribute, cell_name, read_matched, require_levels
+from fairctl.repairs.thresholds.rules import Rule
+from fairctl.results.display import Displayed
+from fairctl.stats.cells import Cells
+from fairctl.tables.appending import AnyFrame, apply_to_frame
+from fairctl.tables.columns.draws import draws_for
+from fairctl.tables.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class CellRule:
+    levels: list[int]
+    rows: int
+    rule: Rule
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Thresholds(Document, Displayed):
+    FORMAT: ClassVar[str] = "fairctl.thresholds"
+    SCHEMA: ClassVar[str] = "fairctl.repairs.thresholds.schema"
+
+    score: str
+    attributes: list[KnownAttribute]
+    id: str | None
+    """The column that keys the lotteries, if there are any."""
+    seed: int
+    rows: int
+    constraint: Constraint
+    tolerance: float
+    bounds: Bounds
+    fairctl: str = VERSION
+    cells: list[CellRule]
+
+    def __post_init__(self) -> None:
+        require_levels(self.attributes, [cell.levels for cell in self.cells])
+        require(self.id or all(len(cell.rule.shares) == 1 for cell in self.cells), "a lottery needs an id column")
+        require(0 <= self.seed < 2**32, "the seed is out of range")
+
+    def read(self, table: Table) -> tuple[Floats, list[Ints]]:
+        return read_matched(table, self.score, self.bounds, self.attributes)
+
+    def decide(self, table: Table, scores: Floats, levels: Sequence[Ints]) -> Ints:
+        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
+        draws = draws_for(table, self.id, self.seed)
+        decisions = np.empty(len(scores), dtype=np.int8)
+        cells = Cells.of(levels)
+        for key, rows in zip(cells.keys, cells.rows(), strict=True):
+            if key not in rules:
+                raise InputError(
+                    f"{table.origin.name}, row {table.first_row + rows[0] + 1}: no calibration row had "
+                    f"{cell_name(self.attributes, key)}, so it has no threshold. "
+                    "Fit again on rows that include it."
+                )
+            decisions[rows] = rules[key].decide(scores[rows], pick(draws(0) if draws else None, rows))
+        return decisions
+
+    def apply(self, frame: AnyFrame, name: str = "fair_decision") -> AnyFrame:
+        """A polars, pandas or pyarrow batch, with its decisions added."""
+        empty = {name: np.empty(0, np.int8)}
+        return apply_to_frame(frame, empty, lambda table: [self.decide(table, *self.read(table))])
+
+    def sections(self) -> list[Section]:
+        rows = [[group, f"{threshold:.6g}", f"{share:.1%}"] for group, threshold, share in self.table().head(50).rows()]
+        title = f"Thresholds on {self.score} for {self.constraint}, fitted on {counted(self.rows, 'row')}"
+        return [Section(title, ["group", "threshold", "share of the group"], rows)]
+
+    def table(self) -> "pl.DataFrame":
+        """Each group's thresholds, with the share of its rows that gets each."""
+        import polars as pl
+
+        lines = [
+            (cell_name(self.attributes, cell.levels), threshold, share)
+            for cell in self.cells
+            for threshold, share in zip(cell.rule.thresholds.tolist(), cell.rule.shares.tolist(), strict=True)
+        ]
+        return pl.DataFrame(lines, schema=["group", "threshold", "share"], orient="row")

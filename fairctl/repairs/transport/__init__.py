@@ -1,0 +1,1 @@
+"""Maps that give groups the same distribution of scores."""

@@ -1,0 +1,1 @@
+"""The HTML page, with its chapters and figures."""

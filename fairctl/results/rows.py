@@ -1,0 +1,129 @@
+"""Adding columns to a table batch by batch, and the result that holds them."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from fairctl.base.errors import counted, require
+from fairctl.base.files import PathLike, is_stream, whole_output
+from fairctl.base.notes import Notes
+from fairctl.base.runner import Runner
+from fairctl.metrics.record import Metric
+from fairctl.render.layout import Section
+from fairctl.results.display import Displayed
+from fairctl.results.settings import RowSettings
+from fairctl.tables.appending import appended, require_free_names
+from fairctl.tables.io.source import open_table
+from fairctl.tables.io.writer import row_format, write_rows
+from fairctl.tables.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+SHOWN_ROWS = 5
+SHOWN_COLUMNS = 8
+
+
+@dataclass(repr=False)
+class Rows(Displayed):
+    """The input rows with their new columns, and what was learned on the way."""
+
+    data: "pa.Table | PathLike"
+    notes: Notes = field(default_factory=Notes)
+    fitted: Any = None
+    """For `mitigate`: the repair, which can be saved and applied to other rows."""
+    summary: list[Metric] = field(default_factory=list)
+    """For `mitigate`: figures before, at each stage, and after."""
+    in_sample: bool = False
+    summary_sections: list[Section] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Rows":
+        return cls(open_table(path, [], Notes()).arrow())
+
+    def to_arrow(self) -> pa.Table:
+        if isinstance(self.data, pa.Table):
+            return self.data
+        require(not is_stream(str(self.data)), "These rows were written to a stream, and are gone.")
+        return Rows.load(self.data).data
+
+    def table(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
+
+    def sections(self) -> list[Section]:
+        notes = [note.text for note in self.notes]
+        if not isinstance(self.data, pa.Table):
+            return [Section(f"Rows written to {os.fspath(self.data)}", lines=notes), *self.summary_sections]
+        # New columns come last, and a wide table would hide them.
+        head = self.data.slice(0, SHOWN_ROWS).select(range(self.data.num_columns)[-SHOWN_COLUMNS:])
+        cells = zip(*(map(_cell, column.to_pylist()) for column in head.columns), strict=True)
+        title = f"{counted(self.data.num_rows, 'row')} and {counted(self.data.num_columns, 'column')}, beginning"
+        rows = [[str(row), *line] for row, line in enumerate(cells, 1)]
+        return [Section(title, ["row", *head.schema.names], rows, notes), *self.summary_sections]
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
+
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        chosen = row_format(path, format)
+        data = self.to_arrow()
+        with whole_output(path) as file:
+            write_rows([data], file, chosen)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        """This lets one result be the next call's input."""
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)[:40]
+
+
+def decision_name(score_name: str) -> str:
+    """`decision` for `score`, `fair_decision` for `fair_score`, and `risk_decision` for `risk`."""
+    return score_name.removesuffix("score") + "decision" if score_name.endswith("score") else f"{score_name}_decision"
+
+
+def with_columns(
+    table: Table,
+    names: list[str],
+    compute: Callable[[Table], list[np.ndarray]],
+    settings: RowSettings,
+    runner: Runner,
+    finish: Callable[[], None] = lambda: None,
+) -> "pa.Table | PathLike":
+    """Append computed columns, and a decision on the last if there is a threshold.
+
+    `finish` runs after the last batch and before the output appears, so if it fails nothing is written.
+    """
+    threshold, output = settings.threshold, settings.output
+    names = names if threshold is None else [*names, decision_name(names[-1])]
+    require_free_names(table, names)
+
+    def extend(batch: Table) -> pa.Table:
+        columns = compute(batch)
+        if threshold is not None:
+            columns.append((columns[-1] >= threshold).view(np.int8))
+        return appended(batch.arrow(), dict(zip(names, columns, strict=True)))
+
+    def batches() -> Iterator[pa.Table]:
+        done = 0
+        for batch in runner.map(extend, table.batches()):
+            yield batch
+            done += batch.num_rows
+            runner.report("Writing rows", done, table.rows)
+        finish()
+
+    if output is None:
+        return pa.concat_tables(list(batches()))
+    chosen = row_format(output, settings.format)
+    with whole_output(output) as file:
+        write_rows(batches(), file, chosen)
+    return output

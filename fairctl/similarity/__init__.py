@@ -1,0 +1,1 @@
+"""Who is like whom, on arrays: points, the pair kernel and graphs."""

@@ -1,0 +1,1 @@
+"""Statistics on arrays: distributions, cells and intervals."""

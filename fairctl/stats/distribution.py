@@ -1,0 +1,147 @@
+"""The weighted empirical distribution: the one quantile primitive, under transport and metrics alike."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints, as_frequencies, blocks
+
+CHUNK = 1 << 20
+
+
+@dataclass
+class Distribution:
+    values: Floats
+    """Distinct and rising."""
+    ranks: Floats
+    """One longer than `values`, from 0 to 1. The k-th value occupies ranks (ranks[k], ranks[k + 1]]."""
+    weight: float
+    rows: int
+    copies: float
+    """The row count if each weight is read as a number of copies."""
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats | None = None) -> "Distribution":
+        """At least one row must have weight. Those with none take no part."""
+        if weights is None:
+            ordered = np.sort(scores)
+        else:
+            if not weights.all():
+                scores, weights = scores[weights > 0], weights[weights > 0]
+            order = np.argsort(scores)
+            ordered, weights = scores[order], weights[order]
+            del order
+        starts = np.ones(len(ordered) + 1, dtype=bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=starts[1:-1])
+        values = ordered if starts.all() else ordered[starts[:-1]]
+        del ordered
+        if weights is None:
+            totals = np.arange(len(starts), dtype=float)
+        else:
+            totals = np.zeros(len(starts))
+            np.cumsum(weights, out=totals[1:])
+        ranks = totals if len(values) == len(scores) else totals[starts]
+        weight = float(ranks[-1])
+        ranks /= weight
+        return cls(
+            values, ranks, weight, len(scores), weight if weights is None else float(as_frequencies(weights).sum())
+        )
+
+    def chunks(self) -> list[tuple[Floats, Floats, Floats]]:
+        """The values with their lower and upper ranks, in pieces that bound the memory of a calculation."""
+        lower, upper = self.ranks[:-1], self.ranks[1:]
+        return [(self.values[part], lower[part], upper[part]) for part in blocks(len(self.values), CHUNK)]
+
+    @cached_property
+    def mean(self) -> float:
+        return self._centre + self._moment(1, self._centre)
+
+    @cached_property
+    def deviation(self) -> float:
+        return float(np.sqrt(self._moment(2, self.mean)))
+
+    def share_at_most(self, scores: Floats) -> Floats:
+        return self.ranks[np.searchsorted(self.values, scores, side="right")]
+
+    def share_below(self, scores: Floats) -> Floats:
+        return self.ranks[np.searchsorted(self.values, scores, side="left")]
+
+    def step_at(self, ranks: Floats) -> Ints:
+        """The position of the value that occupies each rank."""
+        return np.searchsorted(self.ranks[1:-1], ranks, side="left")
+
+    def quantile(self, ranks: Floats) -> Floats:
+        return self.values[self.step_at(ranks)]
+
+    def interpolated_quantile(self, levels: Floats) -> Floats:
+        """numpy's default quantile, with weights as copies."""
+        position = levels * (self.copies - 1)
+        below = np.floor(position)
+        low, high = (self.quantile((below + offset) / self.copies) for offset in (0.5, 1.5))
+        return low + (position - below) * (high - low)
+
+    def search(self, scores: Floats) -> Ints:
+        """Positions in `values`, looked for only within the scores' own range."""
+        start, stop = np.searchsorted(self.values, [scores.min(), scores.max()])
+        return start + np.searchsorted(self.values[start:stop], scores)
+
+    def places_of(self, scores: Floats) -> Ints:
+        """Each score's position in `values`."""
+        places: np.ndarray = np.empty(len(scores), dtype=np.int32 if len(self.values) < 2**31 else np.int64)
+        # Searching a long list in order stays within the cache, which repays the sort.
+        order = np.argsort(scores) if len(self.values) > 1024 else None
+        for block in blocks(len(scores), CHUNK):
+            rows = block if order is None else order[block]
+            places[rows] = self.search(scores[rows])
+        return places
+
+    def means_between(self, edges: Floats) -> Floats:
+        """The mean of the quantile function between each two neighbouring ranks in `edges`."""
+        steps = np.searchsorted(self.ranks[1:-1], edges, side="right")
+        into = edges - self.ranks[steps]
+        values = self.values[steps]
+        integrals = self._centred_integral[steps] + into * (values - self.mean)
+        means = self.mean + np.diff(integrals) / np.maximum(np.diff(edges), 1e-300)
+        # Clipping makes the result exact within one step, and keeps the order whatever the rounding.
+        last = np.maximum(steps[1:] - (into[1:] == 0), steps[:-1])
+        return np.clip(means, values[:-1], self.values[last])
+
+    @cached_property
+    def area(self) -> Floats:
+        """The area under the distribution function, up to each value."""
+        area = np.zeros(len(self.values))
+        for block in blocks(len(self.values) - 1, CHUNK):
+            area[1:][block] = self.ranks[1:][block] * (self.values[1:][block] - self.values[block])
+        return np.cumsum(area, out=area)
+
+    def binned(self, width: float) -> "Distribution":
+        """Values that share a bin of this width merged into their mean."""
+        if width <= 0:
+            return self
+        bins = np.floor((self.values - self.values[0]) / width)
+        edges = np.flatnonzero(np.concatenate([[True], bins[1:] != bins[:-1], [True]]))
+        del bins
+        ranks = self.ranks[edges]
+        totals = np.add.reduceat(np.diff(self.ranks) * self.values, edges[:-1])
+        means = totals / np.maximum(np.diff(ranks), 1e-300)
+        values = np.clip(means, self.values[edges[:-1]], self.values[edges[1:] - 1])
+        return Distribution(values, ranks, self.weight, self.rows, self.copies)
+
+    @property
+    def _centre(self) -> float:
+        return float(self.values[len(self.values) // 2])
+
+    def _moment(self, power: int, about: float) -> float:
+        total = 0.0
+        for values, lower, upper in self.chunks():
+            terms, centred = upper - lower, values - about
+            for _ in range(power):
+                terms *= centred
+            total += float(terms.sum())
+        return total
+
+    @cached_property
+    def _centred_integral(self) -> Floats:
+        """The integral of (quantile - mean) up to each rank. Centring keeps the sums small and precise."""
+        return np.append(0.0, np.cumsum(np.diff(self.ranks) * (self.values - self.mean)))

@@ -1,0 +1,168 @@
+"""95% intervals and tests in closed form, from counts and moments. No row is ever resampled."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, blocks
+from fairctl.stats.estimate import Estimate, undefined
+
+
+@cache
+def critical_value(comparisons: int = 1) -> float:
+    """The normal quantile at which this many two-sided intervals all hold 95% of the time (Bonferroni)."""
+    return NormalDist().inv_cdf(1 - 0.025 / max(1, comparisons))
+
+
+@dataclass(frozen=True)
+class Rate:
+    hits: float
+    total: float
+    size: float
+    """The effective sample size: (Σw)² / Σw², which is the row count if there are no weights."""
+    rows: int
+
+    @property
+    def value(self) -> float:
+        return min(1.0, self.hits / self.total)
+
+    def over(self, other: "Rate") -> float:
+        """One division of whole numbers, so that 2/3 over 5/6 is exactly 0.8."""
+        return (self.hits * other.total) / (other.hits * self.total)
+
+    def less(self, other: "Rate") -> float:
+        """Likewise, so that a gap of exactly 0.1 meets a limit of 0.1."""
+        return (self.hits * other.total - other.hits * self.total) / (self.total * other.total)
+
+    def bounds(self, z: float) -> tuple[float, float]:
+        """Wilson's interval with continuity correction, which holds its level even for groups of 20."""
+
+        def upper(share: float) -> float:
+            share += 0.5 / self.size
+            if share >= 1:
+                return 1.0
+            spread = z * math.sqrt(share * (1 - share) / self.size + (z / self.size) ** 2 / 4)
+            return (share + z * z / (2 * self.size) + spread) / (1 + z * z / self.size)
+
+        return 1 - upper(1 - self.value), upper(self.value)
+
+    def estimate(self, if_empty: str = "no rows") -> Estimate:
+        if not self.total:
+            return undefined(if_empty, 0)
+        low, high = self.bounds(critical_value())
+        return Estimate(value=self.value, low=low, high=high, rows=self.rows)
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float
+    deviation: float
+    skewness: float
+    size: float
+    rows: int
+
+    @classmethod
+    def of(cls, term: Callable[[slice], Floats], rows: int, weights: Floats | None) -> "Mean":
+        """The mean of a per-row term that is computed block by block, to bound memory."""
+        sums, centre, squares = np.zeros(4), None, 0.0
+        for block in blocks(rows, 1 << 16):
+            values = term(block)
+            centre = float(np.clip(values.mean(), values.min(), values.max())) if centre is None else centre
+            centred = values - centre
+            powers = np.ones(len(values)) if weights is None else weights[block].copy()
+            squares += float(powers @ powers)
+            sums[0] += powers.sum()
+            for power in (1, 2, 3):
+                powers *= centred
+                sums[power] += powers.sum()
+        first, second, third = sums[1:] / sums[0]
+        deviation = np.sqrt(max(0.0, second - first**2))
+        cube = deviation**3
+        skewness = (third - 3 * first * second + 2 * first**3) / cube if 0 < cube < math.inf else 0.0
+        return cls(
+            float((centre or 0.0) + first), float(deviation), float(skewness), float(sums[0] ** 2 / squares), rows
+        )
+
+    def bounds(self, z: float) -> tuple[float, float]:
+        """Student's interval, widened on the side of the long tail."""
+        if self.size < 1.5:
+            return -math.inf, math.inf
+        freedom = max(1.0, self.size - 1)
+        # The Cornish-Fisher series for Student's quantile. Importing SciPy for it would double a small audit.
+        series = ((z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3) / 384)
+        t = z + sum(term / freedom**order for order, term in enumerate(series, 1))
+        # Four times the Edgeworth correction, since a small sample understates its skew.
+        lean = self.skewness * (2 * z * z + 1) / (1.5 * math.sqrt(self.size))
+        error = self.deviation / math.sqrt(freedom)
+        return self.value - (t + max(0.0, -lean)) * error, self.value + (t + max(0.0, lean)) * error
+
+    def estimate(self, least: float = -math.inf) -> Estimate:
+        low, high = self.bounds(critical_value())
+        return Estimate(value=self.value, low=finite(max(low, least)), high=finite(high), rows=self.rows)
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def auc_bounds(auc: float, positives: float, negatives: float) -> tuple[float, float]:
+    """Newcombe's score interval (2006, method 5), which needs only the AUC and the class sizes."""
+    others = (positives + negatives) / 2 - 1
+
+    def plausible(area: float) -> bool:
+        variance = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area)))
+        return (auc - area) ** 2 * positives * negatives <= critical_value() ** 2 * variance
+
+    def edge(outside: float) -> float:
+        inside = auc
+        for _ in range(24):
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
+        return outside
+
+    return edge(0.0), edge(1.0)
+
+
+Bounded = tuple[Any, Any, Any]
+"""Values with their lower and upper bounds, as arrays that broadcast."""
+
+
+def difference_bounds(first: Bounded, second: Bounded) -> tuple[Floats, Floats]:
+    """Bounds for first - second, from each one's own bounds (Newcombe, 1998)."""
+    (a, a_low, a_high), (b, b_low, b_high) = first, second
+    return a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low)
+
+
+def ratio_bounds(first: Bounded, second: Bounded) -> tuple[Floats, Floats]:
+    """Bounds for first / second, likewise (Donner and Zou, 2012). They hold for a rate of 0 too."""
+
+    def lower(top: Bounded, bottom: Bounded) -> Floats:
+        (a, a_low, _), (b, _, b_high) = top, bottom
+        inner = a_low * (2 * a - a_low)
+        root = np.sqrt(np.maximum((a * b) ** 2 - inner * b_high * (2 * b - b_high), 0))
+        return np.where(inner > 0, inner / (a * b + root), 0.0)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return lower(first, second), 1 / lower(second, first)
+
+
+def fisher_p_value(first: Rate, second: Rate) -> float:
+    """Fisher's exact test, two-sided. Weighted rates use their effective counts."""
+    size, other = max(1, round(first.size)), max(1, round(second.size))
+    hits = round(first.value * size)
+    total = hits + round(second.value * other)
+    # Outcomes further than this from the expected count have no weight in float64.
+    centre, reach = total * size // (size + other), 20 * math.isqrt(min(size, other)) + 40
+    least, most = max(0, total - other, centre - reach), min(size, total, centre + reach)
+    if not least <= hits <= most:
+        return 0.0
+    counts = np.arange(least, most, dtype=float)
+    steps = np.log((size - counts) * (total - counts) / ((counts + 1) * (other - total + counts + 1)))
+    logs = np.append(0.0, np.cumsum(steps))
+    masses = np.exp(logs - logs.max())
+    return float(masses[logs <= logs[hits - least] + 1e-7].sum() / masses.sum())

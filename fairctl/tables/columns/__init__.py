@@ -1,0 +1,1 @@
+"""Columns as numbers, levels, groups, labels and features."""

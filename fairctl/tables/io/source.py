@@ -1,0 +1,163 @@
+"""The one path by which every command opens a table."""
+
+import gzip
+import hashlib
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeAlias
+
+import pyarrow as pa
+
+from fairctl.base import limits
+from fairctl.base.errors import InputError, require, require_choice
+from fairctl.base.files import PathLike
+from fairctl.base.notes import Notes
+from fairctl.tables.io.delimited import read_delimited
+from fairctl.tables.table import Origin, Table
+
+PARQUET = b"PAR1"
+GZIP = b"\x1f\x8b"
+OTHER_FORMATS = {
+    b"PK\x03\x04": "an Excel workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"\xfd7zXZ": "compressed with xz",
+    b"ARROW1": "an Arrow file",
+}
+
+
+@dataclass
+class Source:
+    """A file, a folder of Parquet files, or `-` for stdin, with the options that settle how to read it."""
+
+    path: PathLike
+    delimiter: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    _piped: bytes | None = field(default=None, init=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return "stdin" if os.fspath(self.path) == "-" else os.fspath(self.path)
+
+    def open(self) -> IO[bytes]:
+        """The bytes from their start. A pipe can be read only once, so its bytes are kept."""
+        from_stdin = os.fspath(self.path) == "-"
+        if not from_stdin and os.path.isfile(self.path):
+            return open(self.path, "rb")
+        if self._piped is None:
+            require(
+                not from_stdin or (sys.stdin and not sys.stdin.isatty()),
+                "No table given. Name a CSV or Parquet file, or pipe one in.",
+            )
+            with open(0 if from_stdin else self.path, "rb", closefd=not from_stdin) as pipe:
+                self._piped = _read_bounded(pipe, self.name)
+        return io.BytesIO(self._piped)
+
+    def is_json(self) -> bool:
+        try:
+            with self.open() as file:
+                return file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{")
+        except OSError:
+            return False
+
+    def sha256(self) -> str:
+        from fairctl.tables.io.parquet import folder_parts
+
+        if os.path.isdir(self.path):
+            hashes = "".join(Source(part.name).sha256() for part in folder_parts(Path(self.path)))
+            return hashlib.sha256(hashes.encode()).hexdigest()
+        with self.open() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
+class Frame(Protocol):
+    """A polars, pandas or pyarrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Data: TypeAlias = PathLike | Source | Frame
+
+
+def as_source(data: Data) -> Source | Frame:
+    return Source(data) if isinstance(data, str | os.PathLike) else data
+
+
+def open_table(data: Data, wanted: Iterable[str | None], notes: Notes) -> Table:
+    """Open a table. `wanted` holds the column names that the user gave, which mark the header row."""
+    source = as_source(data)
+    if isinstance(source, Source):
+        try:
+            table = _open_source(source, [name for name in wanted if name])
+        except OSError as error:
+            raise InputError(f"Cannot read {source.name}: {error.strerror or error}.") from error
+    else:
+        table = frame_table(source)
+    require(table.rows and table.names, f"{table.origin.name} has a header and no rows.")
+    for remark in table.origin.remarks:
+        notes.note(remark)
+    return table
+
+
+def frame_table(frame: Frame) -> Table:
+    try:
+        if hasattr(frame, "iloc"):
+            data = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        else:
+            data = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+    except (TypeError, ValueError, pa.ArrowException) as error:
+        raise InputError(f"Expected a path, or a polars, pandas or pyarrow table: {error}") from error
+    return Table(data, Origin("the frame"))
+
+
+def _open_source(source: Source, wanted: list[str]) -> Table:
+    delimiter = {"tab": "\t", "\\t": "\t"}.get(source.delimiter or "", source.delimiter)
+    require(
+        delimiter is None or (len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'),
+        "--delimiter must be one character, or the word tab.",
+    )
+    if source.decimal is not None:
+        require_choice("--decimal", source.decimal, (".", ","))
+    origin = Origin(source.name, source.decimal, delimiter)
+    if os.path.isdir(source.path):
+        return _parquet(Path(source.path), origin)
+    with source.open() as file:
+        magic = file.read(4)
+        file.seek(0)
+        if magic == PARQUET and not isinstance(file, io.BytesIO):
+            return _parquet(Path(source.path), origin)
+        try:
+            raw = _read_bounded(gzip.GzipFile(fileobj=file) if magic[:2] == GZIP else file, source.name)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{source.name} is a cut-off or damaged gzip file: {error}.") from error
+    if raw.startswith(PARQUET):
+        return _parquet(pa.py_buffer(raw), origin)
+    for signature, kind in OTHER_FORMATS.items():
+        require(not raw.startswith(signature), f"{source.name} is {kind}. Save it as CSV or Parquet.")
+    hint = " The command before this one may have failed." if source.name == "stdin" else ""
+    require(raw, f"{source.name} is empty.{hint}")
+    return read_delimited(raw, origin, source.encoding, wanted)
+
+
+def _parquet(content: Path | pa.Buffer, origin: Origin) -> Table:
+    from fairctl.tables.io.parquet import ParquetTable, Part, folder_parts
+
+    is_folder = isinstance(content, Path) and content.is_dir()
+    return ParquetTable(folder_parts(content) if is_folder else [Part(origin.name, content, {})], origin)
+
+
+def _read_bounded(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
+    too_large = f"{name} is over {limits.CSV_BYTES >> 30} GB, the limit for CSV and pipes. Use a Parquet file."
+    if isinstance(file, io.BufferedReader):
+        require(os.fstat(file.fileno()).st_size <= limits.CSV_BYTES, too_large)
+    content = io.BytesIO()
+    while piece := file.read(1 << 24):
+        content.write(piece)
+        require(content.tell() <= limits.CSV_BYTES, too_large)
+    return content.getvalue()

@@ -1,1 +1,0 @@
-"""Group repair on arrays: barycenter maps and per-group thresholds."""
