@@ -9,6 +9,8 @@ import peers
 import tables
 from timing import Timing, process
 
+import fairctl
+
 FOLDER = Path(os.environ.get("FAIRCTL_SCRATCH") or Path(tempfile.gettempdir(), "fairctl-benchmarks"))
 PEER = f"python {Path(peers.__file__).resolve()}"
 ADULT = tables.SAMPLES / "adult_train.parquet"
@@ -30,3 +32,16 @@ def line(job, ours: Timing, peer_name="", peer: Timing | None = None):
 
 def agree(ours, theirs, tolerance):
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance, err_msg="fairctl and its peer disagree")
+
+
+def fit_small_files():
+    path = tables.scored(FOLDER, 110_000, name="calibration")
+    fairctl.mitigate(path, sensitive="sex,region", save=FOLDER / "transport.json")
+    fairctl.train(path, label="label", id="id").save(FOLDER / "model.json")
+
+
+def scored_adult():
+    shell(
+        f"fairctl train {ADULT} {ADULT_ROLES} -o adult.json && fairctl predict {ADULT} --model adult.json -o "
+        "adult.parquet"
+    )

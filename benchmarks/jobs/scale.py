@@ -1,7 +1,7 @@
 """Start-up, and jobs with no peer as rows and cells grow."""
 
 import tables
-from harness import ADULT, ADULT_ROLES, FOLDER, GROUPS, PEER, line, shell
+from harness import ADULT, ADULT_ROLES, FOLDER, GROUPS, PEER, line, scored_adult, shell
 from jobs.files import stream
 
 
@@ -13,7 +13,7 @@ def startup():
 
 def others():
     """Jobs with no peer, at two sizes where growth matters."""
-    _scored_adult()
+    scored_adult()
     line("`finetune`, Adult", shell(f"fairctl finetune {ADULT} --model adult.json"))
     line("`compare`, Adult, 5 folds", shell(f"fairctl compare {ADULT} {ADULT_ROLES}"))
     line("`report --model`, Adult", shell("fairctl report adult.parquet --model adult.json -o out.html"))

@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from harness import FOLDER, PEER, agree, line, shell
+from harness import FOLDER, PEER, agree, line, scored_adult, shell
 from sklearn.metrics import pairwise_distances_chunked
 from timing import call
 
@@ -34,7 +34,7 @@ def kernel():
 
 
 def consistency():
-    _scored_adult()
+    scored_adult()
     peer = shell(f"{PEER} consistency adult.parquet income sex race married")
     for flag in ("", " --exact"):
         ours = shell(f"fairctl audit adult.parquet --model adult.json{flag} -o audit.json")
