@@ -1,0 +1,1 @@
+"""From an audit's inputs to the metrics of a review."""

@@ -1,0 +1,36 @@
+"""The options that turn an audit into a fair-lending or pay review."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from fairctl.base.options import COLUMNS, Names, Option
+from fairctl.base.settings import Settings
+
+Inferred = Annotated[
+    Names | Mapping[str, Names],
+    Option(
+        COLUMNS,
+        "An inferred attribute and its columns of probabilities, as in race=white,black,asian. "
+        "A last +other names the group that takes what is left of 1.",
+        "NAME=COLS",
+    ),
+]
+
+
+class ReviewSettings(Settings):
+    membership: Inferred = ()
+    by: Annotated[
+        Names,
+        Option(
+            COLUMNS,
+            "Repeat the audit in each segment of these columns. opened:month, :quarter or :year cuts a date.",
+            "COLS",
+        ),
+    ] = ()
+    control: Annotated[
+        Names, Option(COLUMNS, "Legitimate factors, such as grade. Gaps are also given with these held equal.", "COLS")
+    ] = ()
+    family: Annotated[
+        Literal["gaussian", "poisson", "gamma", "tweedie"] | None,
+        Option(COLUMNS, "gaussian, poisson, gamma or tweedie, for deviance. Default: as the label suggests.", "NAME"),
+    ] = None
