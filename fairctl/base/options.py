@@ -99,7 +99,7 @@ class Declared:
             value = value.item()
         if isinstance(value, Mapping) and Numbers in self._types:
             return {name: self._in_range(f"{self.flag} {name}", number, float) for name, number in value.items()}
-        if isinstance(value, Mapping) and Mapping[str, Level] in self._types:
+        if isinstance(value, Mapping) and Mapping in map(get_origin, self._types):
             return dict(value)
         if Names in self._types and isinstance(value, Iterable) and not isinstance(value, Mapping):
             names = _comma_separated([value]) if isinstance(value, str) else list(value)
