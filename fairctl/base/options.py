@@ -42,6 +42,8 @@ class Option:
     range: tuple[float, float] = FINITE
     path: Literal["table", "input", "output"] | None = None
     """For a file: whether it is read as a table, read otherwise, or written. Python may pass an object instead."""
+    whole: bool = False
+    """For a list: whether each value is kept whole, and not split at its commas."""
     positional: bool = False
     python_only: bool = False
 
@@ -81,7 +83,7 @@ class Declared:
     def from_words(self, words: list[str]) -> Any:
         """The value of an option that was typed once or more."""
         if Names in self._types:
-            return split(words)
+            return words if self.option.whole else split(words)
         if Numbers in self._types and not (float in self._types and len(words) == 1 and "=" not in words[0]):
             return self._assignments(split(words))
         require(len(words) == 1, f"{self.flag} takes one value, and is given {len(words)} times.")
@@ -99,10 +101,12 @@ class Declared:
             value = value.item()
         if isinstance(value, Mapping) and Numbers in self._types:
             return {name: self._in_range(f"{self.flag} {name}", number, float) for name, number in value.items()}
-        if isinstance(value, Mapping) and Mapping in map(get_origin, self._types):
+        if isinstance(value, Mapping) and any(get_origin(kind) is Mapping for kind in self._types):
             return dict(value)
         if Names in self._types and isinstance(value, Iterable) and not isinstance(value, Mapping):
-            names = _comma_separated([value]) if isinstance(value, str) else list(value)
+            if isinstance(value, str):
+                value = [value] if self.option.whole else comma_separated([value])
+            names = list(value)
             require(all(isinstance(name, str) for name in names), f"{self.flag} must be a list of names.")
             return tuple(names)
         if type(value) in (str, bool) and type(value) in self._types:
@@ -160,12 +164,12 @@ _UNSET = "Is a shell variable unset?"
 
 
 def split(words: list[str]) -> list[str]:
-    names = _comma_separated(words)
+    names = comma_separated(words)
     require(names, f"An option that takes a list was given an empty one. {_UNSET}")
     return names
 
 
-def _comma_separated(words: list[str]) -> list[str]:
+def comma_separated(words: list[str]) -> list[str]:
     """Double quotes protect a name that holds a comma."""
     rows = csv.reader((" ".join(word.splitlines()) for word in words), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
