@@ -50,7 +50,9 @@ class IndividualAudit:
                 chosen_features(table, settings, roles, inputs.attributes, inputs.notes), weights_or_ones(table, weight)
             )
         weighted = self.described.with_weight()
-        self.encoding = model.distance_encoding if model else similarity_encoding(weighted.columns, inputs.notes)
+        self.encoding = (
+            model.distance_encoding if model else similarity_encoding(weighted.columns, inputs.notes, weighted.weights)
+        )
         self.rows: Ints = np.flatnonzero(self.described.weights)
         self.seed = settings.seed
         self.matrix = self.encoding.matrix(weighted.columns, self.runner)

@@ -3,23 +3,10 @@
 from typing import Literal
 
 from fairctl.base.schema import Schema
+from fairctl.models.engine.schema import CategoryV1, NumberV1
 from fairctl.tables.schema import AttributeV1
 
 MeasurementsV1 = dict[str, float | None]
-
-
-class NumberV1(Schema, tag_field="kind", tag="number"):
-    column: str
-    low: float
-    high: float
-    median: float
-    indicator: bool
-
-
-class CategoryV1(Schema, tag_field="kind", tag="category"):
-    column: str
-    levels: list[str]
-    pooled: bool
 
 
 class EncodingV1(Schema):

@@ -1,53 +1,130 @@
-"""Features as a matrix: numbers min-max scaled, categories one-hot."""
+"""Features as numbers: what is learned of each column, and the matrix in which distance is measured."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from fairctl.base import limits
-from fairctl.base.arrays import Floats, Ints, blocks
+from fairctl.base.arrays import Floats, Ints, blocks, tally
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.tables.columns.categories import Categories, categories
 from fairctl.tables.columns.features import Columns, Values
 from fairctl.tables.columns.groups import group_label
+from fairctl.tables.columns.knots import MOST_KNOTS, distinct_values, knots_of, median_of, positions
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
 
 MOST_LEVELS = 100
+Surprises = Counter[tuple[str, str]]
+"""Rows with a value of a kind that training never saw, by column and kind."""
 
 
-@dataclass(frozen=True)
-class NumberFeature:
-    kind: Literal["number"]
+@dataclass(frozen=True, kw_only=True)
+class _Number:
     column: str
-    low: float
-    high: float
     median: float
     indicator: bool
-    """Whether a second column marks the missing values."""
-
-    def __post_init__(self) -> None:
-        require(self.low <= self.median <= self.high, "a feature's median must lie within its range")
+    """Whether training saw missing values. If not, one counts as the median."""
 
     @property
     def labels(self) -> list[str]:
         return [self.column, f"{self.column} is missing"] if self.indicator else [self.column]
 
+    def scaled(self, values: Floats) -> Floats:
+        raise NotImplementedError
+
     def encode(self, values: Floats) -> Floats:
-        """One row per encoded column."""
+        """One line per row."""
         missing = np.isnan(values)
-        scaled = (np.where(missing, self.median, values) - self.low) / ((self.high - self.low) or np.inf)
-        return np.stack([scaled, missing]) if self.indicator else scaled[None]
+        scaled = self.scaled(np.where(missing, self.median, values) if missing.any() else values)
+        return np.column_stack([scaled, missing]) if self.indicator else scaled[:, None]
+
+    def read(self, table: Table) -> Values:
+        return numbers(table, self.column, allow_missing=True)
+
+    def _missing(self, values: Floats) -> dict[str, int]:
+        return {} if self.indicator else {"a missing value, scored as the median": int(np.isnan(values).sum())}
+
+    @staticmethod
+    def _far(values: Floats, low: float, high: float) -> dict[str, int]:
+        reach = 10 * (high - low)
+        far = (values < low - reach) | (values > high + reach)
+        return {"a value far outside the training range. Check its units": int(far.sum())}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class NumberFeature(_Number):
+    """A number, scaled so that training ran from 0 to 1."""
+
+    kind: Literal["number"] = "number"
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        require(self.low <= self.median <= self.high, "a feature's median must lie within its range")
+
+    @classmethod
+    def learn(cls, name: str, values: Floats) -> Self | None:
+        known = np.sort(values)
+        known = known[: np.searchsorted(known, np.nan)]
+        indicator = len(known) < len(values)
+        if not len(known) or (known[0] == known[-1] and not indicator):
+            return None
+        median = float(known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2
+        return cls(column=name, low=float(known[0]), high=float(known[-1]), median=median, indicator=indicator)
+
+    def scaled(self, values: Floats) -> Floats:
+        return (values - self.low) / ((self.high - self.low) or np.inf)
+
+    def surprises(self, values: Floats) -> dict[str, int]:
+        return self._missing(values) | self._far(values, self.low, self.high)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnottedFeature(_Number):
+    """A number as its position along its knots, from 0 to 1. Outliers and a change of scale barely move it."""
+
+    kind: Literal["knotted"] = "knotted"
+    knots: list[float]
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        require(self.knots and all(a < b for a, b in pairwise(self.knots)), "a feature's knots must rise")
+        require(len(self.knots) > 1 or self.indicator, "a feature needs two knots")
+
+    @classmethod
+    def learn(cls, name: str, values: Floats, weights: Floats | None, most: int = MOST_KNOTS) -> Self | None:
+        distinct, masses = distinct_values(values, weights)
+        indicator = bool(np.isnan(values).any())
+        if not len(distinct) or len(distinct) + indicator < 2:
+            return None
+        return cls(
+            column=name,
+            knots=knots_of(distinct, masses, most).tolist(),
+            low=float(np.fmin.reduce(values)),
+            high=float(np.fmax.reduce(values)),
+            median=median_of(distinct, masses),
+            indicator=indicator,
+        )
+
+    def scaled(self, values: Floats) -> Floats:
+        return positions(values, np.array(self.knots)) / max(1, len(self.knots) - 1)
+
+    def surprises(self, values: Floats) -> dict[str, int]:
+        return self._missing(values) | self._far(values, self.low, self.high)
+
+
+@dataclass(frozen=True, kw_only=True)
 class CategoryFeature:
-    kind: Literal["category"]
+    kind: Literal["category"] = "category"
     column: str
     levels: list[str]
     pooled: bool
@@ -56,7 +133,15 @@ class CategoryFeature:
     def __post_init__(self) -> None:
         require(len(self.levels) >= 2, "a category needs two levels")
 
-    @property
+    @classmethod
+    def learn(cls, name: str, values: Categories, weights: Floats | None, most: int = MOST_LEVELS) -> Self | None:
+        masses = tally(values.codes, len(values.names), weights)
+        present = np.flatnonzero(masses)
+        kept = np.sort(present[np.argsort(-masses[present], kind="stable")][:most])
+        levels = [values.names[level] for level in kept]
+        return cls(column=name, levels=levels, pooled=len(present) > len(kept)) if len(kept) > 1 else None
+
+    @cached_property
     def labels(self) -> list[str]:
         names = [*map(group_label, self.levels), *["(other)"] * self.pooled]
         return [f"{self.column} = {name}" for name in (names[1:] if len(names) == 2 else names)]
@@ -70,34 +155,58 @@ class CategoryFeature:
     def places(self, values: Categories) -> Ints:
         return values.positions_in(self.levels)[values.codes]
 
+    def read(self, table: Table) -> Values:
+        return categories(table, self.column)
 
-Feature = NumberFeature | CategoryFeature
+    def surprises(self, values: Categories) -> dict[str, int]:
+        kind = "a rare or new level" if self.pooled else "a level unseen in training"
+        unknown = values.positions_in(self.levels) == len(self.levels)
+        return {f"{kind}, scored as 'other'": int(values.counts[unknown].sum()) if unknown.any() else 0}
 
 
-@dataclass(frozen=True)
-class Encoding:
-    features: list[Feature]
+Feature = NumberFeature | KnottedFeature | CategoryFeature
+_KINDS: dict[str, Any] = {"number": NumberFeature, "knotted": KnottedFeature, "category": CategoryFeature}
 
-    @classmethod
-    def learn(cls, columns: Columns, notes: Notes) -> "Encoding":
-        features = []
-        for name, values in columns.items():
-            if feature := _learn_feature(name, values):
-                features.append(feature)
-            else:
-                notes.note(f"Column {quoted(name)} is constant, and is ignored.")
-        encoding = cls(features)
-        require(features, "No feature is left: every column is constant, sensitive, ignored or an identifier.")
-        require(
-            encoding.width <= limits.ENCODED_COLUMNS,
-            f"The features encode to {encoding.width:,} columns, and the limit is "
-            f"{limits.ENCODED_COLUMNS:,}. Choose fewer with --features or --ignore.",
-        )
-        return encoding
+
+class Inputs:
+    """Features that are read from a table together."""
+
+    features: Sequence[Any]
 
     @property
     def columns(self) -> list[str]:
         return [feature.column for feature in self.features]
+
+    def read(self, table: Table) -> Columns:
+        return {feature.column: feature.read(table) for feature in self.features}
+
+    def surprises(self, columns: Columns) -> Surprises:
+        found = ((feature.column, feature.surprises(columns[feature.column])) for feature in self.features)
+        return +Counter({(column, kind): rows for column, kinds in found for kind, rows in kinds.items()})
+
+
+@dataclass(frozen=True)
+class Encoding(Inputs):
+    """The coordinates that say who is similar: a column for each number, and for each level of a category."""
+
+    features: list[Feature]
+
+    @classmethod
+    def learn(
+        cls, columns: Columns, notes: Notes, weights: Floats | None = None, *, min_max: bool = True
+    ) -> "Encoding":
+        def learned(name: str, values: Values) -> Feature | None:
+            if isinstance(values, Categories):
+                return CategoryFeature.learn(name, values, weights)
+            return NumberFeature.learn(name, values) if min_max else KnottedFeature.learn(name, values, weights)
+
+        encoding = cls(varying({name: learned(name, values) for name, values in columns.items()}, notes))
+        require_width(encoding.width)
+        return encoding
+
+    @classmethod
+    def from_content(cls, content: Mapping[str, Any]) -> "Encoding":
+        return cls([_KINDS[saved["kind"]](**saved) for saved in content["features"]])
 
     @property
     def labels(self) -> list[str]:
@@ -116,14 +225,6 @@ class Encoding:
         barred = set(names)
         return Encoding([feature for feature in self.features if feature.column not in barred])
 
-    def read(self, table: Table) -> Columns:
-        return {
-            feature.column: categories(table, feature.column)
-            if isinstance(feature, CategoryFeature)
-            else numbers(table, feature.column, allow_missing=True)
-            for feature in self.features
-        }
-
     def matrix(self, columns: Columns, runner: Runner) -> Floats:
         prepared = [self._prepared(feature, columns[feature.column]) for feature in self.features]
         rows, spans = len(prepared[0]), self.spans()
@@ -138,9 +239,9 @@ class Encoding:
         def fill(block: slice) -> None:
             for feature, values in zip(self.features, prepared, strict=True):
                 matrix[block, spans[feature.column]] = (
-                    feature.encode(values[block]).T
-                    if isinstance(feature, NumberFeature)
-                    else patterns[feature.column][values[block]]
+                    patterns[feature.column][values[block]]
+                    if isinstance(feature, CategoryFeature)
+                    else feature.encode(values[block])
                 )
 
         list(runner.map(fill, blocks(rows, 8192)))
@@ -154,25 +255,9 @@ class Encoding:
             if isinstance(feature, CategoryFeature):
                 total = total + (feature.patterns() @ own)[values]
             else:
-                for coefficient, encoded in zip(own, feature.encode(values), strict=True):
+                for coefficient, encoded in zip(own, feature.encode(values).T, strict=True):
                     total = total + coefficient * encoded
         return np.asarray(total)
-
-    def surprises(self, columns: Columns) -> Counter[tuple[str, str]]:
-        """Per column, the rows with a value of a kind that training never saw."""
-        found: Counter[tuple[str, str]] = Counter()
-        for feature in self.features:
-            values = self._prepared(feature, columns[feature.column])
-            if isinstance(feature, CategoryFeature):
-                kind = "a rare or new level" if feature.pooled else "a level unseen in training"
-                found[feature.column, f"{kind}, scored as 'other'"] = int((values == len(feature.levels)).sum())
-                continue
-            if not feature.indicator:
-                found[feature.column, "a missing value, scored as the median"] = int(np.isnan(values).sum())
-            reach = 10 * (feature.high - feature.low)
-            far = (values < feature.low - reach) | (values > feature.high + reach)
-            found[feature.column, "a value far outside the training range. Check its units"] = int(far.sum())
-        return +found
 
     @staticmethod
     def _prepared(feature: Feature, values: Values) -> np.ndarray:
@@ -182,22 +267,23 @@ class Encoding:
         return values
 
 
-def warn_of_surprises(surprises: Sequence[Counter[tuple[str, str]]], notes: Notes) -> None:
+def varying(learned: Mapping[str, Any], notes: Notes) -> list[Any]:
+    """The features that were learned. A constant column gives None."""
+    for name in (name for name, feature in learned.items() if feature is None):
+        notes.note(f"Column {quoted(name)} is constant, and is ignored.")
+    features = [feature for feature in learned.values() if feature is not None]
+    require(features, "No feature is left: every column is constant, sensitive, ignored or an identifier.")
+    return features
+
+
+def require_width(width: int, limit: int = limits.ENCODED_COLUMNS) -> None:
+    require(
+        width <= limit,
+        f"The features encode to {width:,} columns, and the limit is {limit:,}. "
+        "Choose fewer with --features or --ignore.",
+    )
+
+
+def warn_of_surprises(surprises: Sequence[Surprises], notes: Notes) -> None:
     for (column, kind), rows in sum(surprises, Counter()).items():
         notes.warn(f"Column {quoted(column)}: {counted(rows, 'row')} with {kind}.")
-
-
-def _learn_feature(name: str, values: Values) -> Feature | None:
-    if isinstance(values, Categories):
-        counts = values.counts
-        present = np.flatnonzero(counts)
-        kept = np.sort(present[np.argsort(-counts[present], kind="stable")][:MOST_LEVELS])
-        levels = [values.names[level] for level in kept]
-        return CategoryFeature("category", name, levels, len(present) > len(kept)) if len(kept) > 1 else None
-    known = np.sort(values)
-    known = known[: np.searchsorted(known, np.nan)]
-    indicator = len(known) < len(values)
-    if not len(known) or (known[0] == known[-1] and not indicator):
-        return None
-    median = (known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2
-    return NumberFeature("number", name, float(known[0]), float(known[-1]), float(median), indicator)

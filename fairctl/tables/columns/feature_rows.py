@@ -8,7 +8,7 @@ import numpy as np
 from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.tables.columns.encoding import Encoding, warn_of_surprises
+from fairctl.tables.columns.encoding import Encoding, Inputs, warn_of_surprises
 from fairctl.tables.columns.features import Columns, read_features, take_rows
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.columns.numbers import weights as read_weights
@@ -47,14 +47,14 @@ def weights_or_ones(table: Table, column: str | None) -> Floats:
     return np.ones(table.rows) if found is None else found
 
 
-def rows_for(encoding: Encoding, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
+def rows_for(encoding: Inputs, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
     """New rows, read as an existing encoding expects them."""
     columns = encoding.read(table)
     warn_of_surprises([encoding.surprises(columns)], notes)
     return FeatureRows(columns, weights_or_ones(table, weight))
 
 
-def target_rows(encoding: Encoding, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
+def target_rows(encoding: Inputs, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
     """Likewise for --target rows, which need not have the source's weight column."""
     return rows_for(encoding, table, weight if weight and table.has(weight) else None, notes)
 
@@ -90,9 +90,9 @@ def chosen_features(
     return dict(sorted(columns.items(), key=lambda entry: entry[0] in last))
 
 
-def similarity_encoding(columns: Columns, notes: Notes) -> Encoding:
+def similarity_encoding(columns: Columns, notes: Notes, weights: Floats | None = None) -> Encoding:
     """For scores from elsewhere. The columns are named, since an outcome among them would go unnoticed."""
-    encoding = Encoding.learn(columns, notes)
+    encoding = Encoding.learn(columns, notes, weights, min_max=False)
     notes.note(f"Similarity is measured on {listed(encoding.columns, 40)}.")
     return encoding
 

@@ -36,6 +36,11 @@ class _NotAFeature(Exception):
     pass
 
 
+def row_count(columns: Columns) -> int:
+    values = next(iter(columns.values()))
+    return len(values.codes if isinstance(values, Categories) else values)
+
+
 def take_rows(columns: Columns, rows: Ints) -> Columns:
     return {name: values.take(rows) for name, values in columns.items()}
 

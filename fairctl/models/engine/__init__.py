@@ -1,0 +1,1 @@
+"""Additive models on arrays: link(score) = offset + θ[0] + Σ h(feature)."""

@@ -1,0 +1,195 @@
+"""The matrix X of a model's inputs, which is never whole in memory. Column 0 is the intercept's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints, blocks
+from fairctl.base.runner import Runner
+
+BLOCK_ROWS = 1 << 16
+TILE_VALUES = 1 << 20
+Rows = slice | Ints
+
+
+def _totals(codes: Ints, values: Floats, count: int) -> Any:
+    return np.bincount(codes.ravel(), values.ravel(), count)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Columns in which a row's line depends only on its code. A product is then one look-up, or one tally."""
+
+    codes: Ints
+    places: Ints
+    """For each code, the few columns in which it may be other than 0. No column comes twice."""
+    values: Floats
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Rows) -> "Coded":
+        return replace(self, codes=self.codes[rows])
+
+    def entries(self, rows: Rows) -> tuple[Ints, Floats]:
+        codes = self.codes[rows]
+        return self.places.take(codes, axis=0), self.values.take(codes, axis=0)
+
+    def prepared(self, own: Floats) -> Floats:
+        return np.einsum("ij,ij->i", self.values, own[self.places])
+
+    def times(self, prepared: Floats, rows: slice) -> Floats:
+        return prepared.take(self.codes[rows], mode="clip")
+
+    def tally(self, per_row: Floats, rows: slice) -> Floats:
+        return _totals(self.codes[rows], per_row, len(self.places))
+
+    def sums(self, tallied: Floats) -> Floats:
+        return _totals(self.places, self.values * tallied[:, None], self.width)
+
+
+@dataclass(frozen=True)
+class Dense:
+    """Columns that are kept as they are."""
+
+    matrix: Floats
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @property
+    def width(self) -> int:
+        return self.matrix.shape[1]
+
+    def take(self, rows: Rows) -> "Dense":
+        return Dense(self.matrix[rows])
+
+    def entries(self, rows: Rows) -> tuple[Ints, Floats]:
+        values = self.matrix[rows]
+        return np.broadcast_to(np.arange(self.width), values.shape), values
+
+    def prepared(self, own: Floats) -> Floats:
+        return own
+
+    def times(self, prepared: Floats, rows: slice) -> Floats:
+        return self.matrix[rows, 0] * prepared[0] if self.width == 1 else self.matrix[rows] @ prepared
+
+    def tally(self, per_row: Floats, rows: slice) -> Floats:
+        return per_row @ self.matrix[rows]
+
+    def sums(self, tallied: Floats) -> Floats:
+        return tallied
+
+
+Part = Coded | Dense
+
+
+def spans_of(widths: Sequence[int]) -> list[slice]:
+    """Where each of some runs of coefficients lies in θ, after the intercept."""
+    ends = (1 + np.cumsum(widths, dtype=int)).tolist()
+    return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
+
+
+class Design:
+    def __init__(self, parts: Sequence[Part], runner: Runner) -> None:
+        self.parts, self.runner = parts, runner
+        self.spans = spans_of([part.width for part in parts])
+        self.size: int = self.spans[-1].stop
+
+    @classmethod
+    def of_matrix(cls, matrix: Floats, runner: Runner) -> "Design":
+        return cls([Dense(matrix)], runner)
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    def take(self, rows: Rows) -> "Design":
+        return Design([part.take(rows) for part in self.parts], self.runner)
+
+    def times(self, theta: Floats) -> Floats:
+        """Xθ."""
+        prepared = [part.prepared(theta[span]) for part, span in zip(self.parts, self.spans, strict=True)]
+        total = np.full(len(self), theta[0])
+
+        def add(rows: slice) -> None:
+            own = total[rows]
+            for part, table in zip(self.parts, prepared, strict=True):
+                own += part.times(table, rows)
+
+        list(self.runner.map(add, blocks(len(self), BLOCK_ROWS)))
+        return total
+
+    def sums(self, per_row: Floats) -> Floats:
+        """Xᵀv."""
+
+        def tallies(rows: slice) -> list[Floats]:
+            return [part.tally(per_row[rows], rows) for part in self.parts]
+
+        pieces = self.runner.map(tallies, blocks(len(self), BLOCK_ROWS))
+        totals = next(pieces)
+        for piece in pieces:
+            for total, more in zip(totals, piece, strict=True):
+                total += more
+        return np.concatenate(
+            [[per_row.sum()], *(part.sums(total) for part, total in zip(self.parts, totals, strict=True))]
+        )
+
+    def set_sums(self, rows: Ints, sets: Ints, weights: Floats, count: int) -> Floats:
+        """For each of `count` sets, the weighted sum of its rows' lines. A row may be listed in several."""
+
+        def piece(block: slice) -> Floats:
+            places, values = self._entries(rows[block])
+            places += sets[block, None].astype(np.intp) * self.size
+            values *= weights[block, None]
+            return _totals(places, values, count * self.size)
+
+        pieces = self.runner.map(piece, blocks(len(rows), max(256, TILE_VALUES // self._per_row)))
+        return sum(pieces, np.zeros(count * self.size)).reshape(count, self.size)
+
+    def gram(self, weights: Floats) -> Floats:
+        """XᵀWX, for weights of 0 or more."""
+        roots = np.sqrt(weights)
+        # A dense tile wastes most of its arithmetic, and still wins until nearly all of it is 0.
+        sparse = self.size > 16 * self._per_row and len(self) * self.size**2 > 2e9
+
+        def piece(rows: slice) -> Floats:
+            if sparse:
+                lines = self.sparse(roots[rows], rows)
+                return (lines.T @ lines).toarray()
+            tile = self.dense(roots[rows], rows)
+            return tile.T @ tile
+
+        height = BLOCK_ROWS if sparse else max(2048, TILE_VALUES // self.size)
+        return sum(self.runner.map(piece, blocks(len(self), height)), np.zeros((self.size, self.size)))
+
+    def dense(self, factors: Floats, rows: Rows = slice(None)) -> Floats:
+        """Some lines of X, each times its factor."""
+        places, values = self._entries(rows)
+        values *= factors[:, None]
+        places += self.size * np.arange(len(places))[:, None]
+        tile = np.zeros(len(places) * self.size)
+        tile[places.ravel()] = values.ravel()
+        return tile.reshape(len(places), self.size)
+
+    def sparse(self, factors: Floats, rows: Rows = slice(None)) -> Any:
+        """Likewise, as a SciPy array."""
+        from scipy.sparse import csr_array
+
+        places, values = self._entries(rows)
+        values *= factors[:, None]
+        starts = np.arange(len(places) + 1, dtype=np.int32) * places.shape[1]
+        return csr_array((values.ravel(), places.ravel().astype(np.int32), starts), shape=(len(places), self.size))
+
+    @cached_property
+    def _per_row(self) -> int:
+        return self._entries(slice(0, 1))[0].shape[1]
+
+    def _entries(self, rows: Rows) -> tuple[Ints, Floats]:
+        places, values = zip(*(part.entries(rows) for part in self.parts), strict=True)
+        shifted = [own + span.start for own, span in zip(places, self.spans, strict=True)]
+        count = len(values[0])
+        return np.hstack([np.zeros((count, 1), np.intp), *shifted]), np.hstack([np.ones((count, 1)), *values])

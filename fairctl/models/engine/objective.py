@@ -1,0 +1,130 @@
+"""The terms of an objective in θ."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints, blocks, pick
+from fairctl.models.engine.design import BLOCK_ROWS, Design
+from fairctl.stats.families import Family
+
+CURVATURE_ROWS = 40_000
+"""A larger table takes its curvature from about this many rows. The gradient, and so the optimum, uses them all."""
+
+
+class Term(Protocol):
+    def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        """The value and the gradient."""
+
+    def curvature(self, theta: Floats) -> Floats:
+        """The Gauss-Newton matrix: the Hessian, less any part that could be negative."""
+
+
+@dataclass
+class Predictor:
+    """The scores of some rows, as a function of θ."""
+
+    design: Design
+    family: Family
+    unit: float = 1.0
+    offset: Floats | None = None
+    _last: tuple[Floats, Floats] | None = field(default=None, init=False, repr=False)
+
+    def take(self, rows: Ints) -> "Predictor":
+        return replace(self, design=self.design.take(rows), offset=pick(self.offset, rows))
+
+    def linear(self, theta: Floats) -> Floats:
+        """The last result is kept, since each term of an objective asks for it. Do not write to it."""
+        if self._last is None or not np.array_equal(self._last[0], theta):
+            linear = self.design.times(theta)
+            self._last = theta.copy(), linear if self.offset is None else linear + self.offset
+        return self._last[1]
+
+    def scores(self, theta: Floats) -> tuple[Floats, Floats]:
+        """The scores in units, and how fast each moves with its linear value."""
+        scores = self.family.mean(self.linear(theta))
+        return scores / self.unit, self.family.slope(scores) / self.unit
+
+
+@dataclass
+class Deviance:
+    """Half the deviance, summed with `shares`."""
+
+    predictor: Predictor
+    labels: Floats
+    shares: Floats
+
+    def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        linear, design = self.predictor.linear(theta), self.predictor.design
+        pulls = np.empty(len(linear))
+
+        def part(rows: slice) -> float:
+            losses, slopes = self.predictor.family.loss(self.labels[rows], linear[rows])
+            np.multiply(self.shares[rows], slopes, out=pulls[rows])
+            return float(self.shares[rows] @ losses)
+
+        return sum(design.runner.map(part, blocks(len(linear), BLOCK_ROWS))), design.sums(pulls)
+
+    def curvature(self, theta: Floats) -> Floats:
+        rows, predictor = self.sample, self.sample.predictor
+        return predictor.design.gram(rows.shares * predictor.family.curvature(rows.labels, predictor.linear(theta)))
+
+    @cached_property
+    def sample(self) -> "Deviance":
+        """Some rows that stand for all. A row is favoured by its share of its cells, so no rare level is lost."""
+        design = self.predictor.design
+        if len(design) <= CURVATURE_ROWS:
+            return self
+        masses = np.abs(design.sums(self.shares))
+        rarity = np.abs(design.times(np.divide(1, masses, out=np.zeros(design.size), where=masses > 0)))
+        favour = self.shares * rarity
+        # Under a log link a few large claims carry much of the curvature.
+        bends = self.shares * self.predictor.family.curvature(self.labels, self.predictor.linear(self._null))
+        chances = np.minimum(1, CURVATURE_ROWS * (favour / favour.sum() + bends / bends.sum()) / 2)
+        rows = np.flatnonzero(np.random.default_rng(0).random(len(design)) < chances)
+        smaller = Deviance(self.predictor.take(rows), self.labels[rows], self.shares[rows] / chances[rows])
+        smaller.sample = smaller
+        return smaller
+
+    @cached_property
+    def _null(self) -> Floats:
+        return null_fit(self.predictor, self.labels, self.shares)
+
+
+def null_fit(predictor: Predictor, labels: Floats, weights: Floats) -> Floats:
+    """θ with an intercept alone."""
+    theta, family = np.zeros(predictor.design.size), predictor.family
+    if predictor.offset is None:
+        theta[:1] = family.link(np.array([np.average(labels, weights=weights)]))
+    else:
+        theta[0] = family.balance(labels, predictor.offset, weights)
+    return theta
+
+
+@dataclass
+class Quadratic:
+    """½ (θ - centre)ᵀ H (θ - centre): the wiggle, and the memory of training in fine-tuning."""
+
+    centre: Floats
+    hessian: Floats
+
+    def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        gradient = self.hessian @ (theta - self.centre)
+        return float((theta - self.centre) @ gradient) / 2, gradient
+
+    def curvature(self, theta: Floats) -> Floats:
+        return self.hessian
+
+
+class Sum:
+    def __init__(self, *terms: Term) -> None:
+        self._terms = terms
+
+    def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        values, gradients = zip(*(term.evaluate(theta) for term in self._terms), strict=True)
+        return sum(values), np.asarray(sum(gradients))
+
+    def curvature(self, theta: Floats) -> Floats:
+        return np.asarray(sum(term.curvature(theta) for term in self._terms))
