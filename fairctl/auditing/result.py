@@ -25,6 +25,7 @@ class Audit(AuditFindings):
         *,
         detail: bool = False,
         ll144: bool = False,
+        show_small: bool = False,
         width: int = WIDTH,
         colour: bool = False,
     ) -> str:

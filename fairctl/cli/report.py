@@ -31,10 +31,10 @@ def report(session: Session, settings: ReportSettings, to: PageOutput) -> None:
         to.output != "-" or not sys.stdout.isatty(),
         "The report is a web page. Name a file for it, as in -o report.html.",
     )
+    if to.figures is None:
+        to.refuse("needs --figures", "figure_format")
     page = report(session.table(), settings)
     session.console.notes(page.notes)
-    if to.figures is not None:
-        page.save_figures(to.figures, to.figure_format)
-    page.save(to.output)
+    page.save(to.output, figures=to.figures, figure_format=to.figure_format)
     if isinstance(page.findings, Audit):
         exit_by_verdict(session, page.findings, already_shown=False)

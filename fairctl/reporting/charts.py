@@ -32,6 +32,11 @@ class Lines:
     level: float | None = None
     diagonal: bool = False
     markers: bool = False
+    bands: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    """The low and high ends of a curve's interval, by its name."""
+    x_labels: Sequence[str] = ()
+    """Names for x = 0, 1, 2 and so on, such as periods."""
+    percent: bool = False
 
 
 @dataclass
@@ -59,11 +64,60 @@ class Arrows:
 
 
 @dataclass
+class Bars:
+    """One signed bar per label."""
+
+    labels: list[str]
+    values: Sequence[float]
+    axis: str
+    percent: bool = False
+
+
+@dataclass
+class Shape:
+    """One feature's effect: a line through a number's knots, or a bar for each level of a category."""
+
+    x: Floats | list[str]
+    effects: Floats
+    feature: str
+    axis: str
+    level: float = 0.0
+    """No effect: 0 for points, and 1 for factors."""
+    span: tuple[float, float] | None = None
+    """The least and greatest effect of any feature, so that all are drawn to one scale."""
+
+
+@dataclass
+class Frontier:
+    """Candidates on two axes, each with its intervals."""
+
+    series: Mapping[str, Sequence[tuple[Estimate, Estimate]]]
+    """Each kind of candidate's (x, y) points."""
+    x_axis: str
+    y_axis: str
+    joined: Sequence[str] = ()
+    """The series whose points a line connects, in their order."""
+    x_guides: dict[str, float] = field(default_factory=dict)
+    y_guides: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Spread:
+    """One box per label."""
+
+    labels: list[str]
+    quantiles: Floats
+    """A row per label: the whisker's start, the box's start, the median, the box's end and the whisker's end."""
+    axis: str
+    percent: bool = False
+
+
+@dataclass
 class Chart:
     name: str
     title: str
     caption: str
-    drawing: Dots | Lines | HeatMap | Waterfall | Arrows
+    drawing: Dots | Lines | HeatMap | Waterfall | Arrows | Bars | Shape | Frontier | Spread
 
 
 @dataclass
@@ -76,3 +130,9 @@ class Part:
     tables: list[Section] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """One line for each thing that the input cannot support, on what would add it."""
+    sentences: list[str] = field(default_factory=list)
+    """What the chapter adds to the first screen."""
+    sampled: list[str] = field(default_factory=list)
+    """For the provenance: what was measured on a sample, as in "the repair study, on 200,000 rows"."""
+    in_sample: list[str] = field(default_factory=list)
+    """For the provenance: what was measured on the rows that it was fitted on."""

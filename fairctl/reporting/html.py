@@ -1,28 +1,27 @@
 """The report as one page that needs nothing else."""
 
+import os
 import re
-from collections.abc import Sequence
 from importlib import resources
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
-from fairctl.auditing.result import Audit
+from fairctl.auditing.views.sentences import audit_sentences
 from fairctl.auditing.views.verdicts import check_finding, check_name, outcome
+from fairctl.base.errors import counted
 from fairctl.base.runner import Runner
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.text import printable
-from fairctl.reporting.charts import Chart, Part
+from fairctl.reporting.charts import Chart
+from fairctl.reporting.contents import Contents, Record
 from fairctl.reporting.figures import draw
-from fairctl.results.findings import Findings
 
 MOST_BYTES = 1_450_000
 MOST_CHECKS = 100
 
 
-def page(
-    title: str, subtitle: str, sentences: Sequence[str], findings: Findings, parts: Sequence[Part], runner: Runner
-) -> str:
+def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -32,7 +31,9 @@ def page(
     )
     environment.filters["options"] = _with_options_unbroken
     template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
-    audit = findings if isinstance(findings, Audit) else None
+    audit, parts = contents.audit, contents.parts
+    subtitle = f"{os.path.basename(record.input) or record.input}, {counted(record.rows, 'row')}. {contents.subtitle}"
+    sentences = [*(audit_sentences(audit) if audit else []), *(line for part in parts for line in part.sentences)]
     checks = sorted(audit.checks, key=lambda check: check.verdict == "pass")[:MOST_CHECKS] if audit else []
     figures: dict[int, Markup] = {}
 
@@ -44,7 +45,7 @@ def page(
             audit=audit,
             outcome=outcome(audit) if audit else "",
             checks=[(check.verdict, check_name(check), check_finding(check)) for check in checks],
-            warnings=[note.text for note in audit.notes if note.level == "warning"] if audit else [],
+            warnings=[note.text for note in record.notes if note.level == "warning"],
             parts=parts,
             meanings={name: definition.meaning for name, definition in CATALOGUE.items()},
             figure=lambda chart: figures.get(id(chart)),

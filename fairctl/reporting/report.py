@@ -1,10 +1,9 @@
 """One HTML page that shows who is treated differently, and what a repair costs."""
 
-import hashlib
 import os
 import re
-import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -14,26 +13,20 @@ from fairctl.auditing.audit import audited, individual_part
 from fairctl.auditing.gate import Gate
 from fairctl.auditing.inputs import read_inputs
 from fairctl.auditing.policy import with_policy
-from fairctl.auditing.result import Audit
-from fairctl.auditing.views.sentences import audit_sentences
-from fairctl.auditing.views.tables import heading
-from fairctl.base import limits
-from fairctl.base.document import parse_one_of
-from fairctl.base.errors import InputError, counted, require_choice
-from fairctl.base.files import PathLike, write_whole
+from fairctl.base.errors import InputError, require_choice
+from fairctl.base.files import PathLike, whole_output
 from fairctl.base.notes import Note
-from fairctl.base.version import VERSION
-from fairctl.comparing.layout import comparison_sentences
-from fairctl.comparing.result import Comparison
+from fairctl.base.runner import Runner
+from fairctl.base.settings import Threaded
 from fairctl.render.layout import Section
-from fairctl.reporting.chapters import findings as findings_parts
-from fairctl.reporting.chapters.curves import gap_charts, group_charts
-from fairctl.reporting.chapters.model import model_part
-from fairctl.reporting.chapters.repair import STUDY_ROWS, study_repair
-from fairctl.reporting.charts import Chart, Part
+from fairctl.reporting.chapters.provenance import provenance_part
+from fairctl.reporting.charts import Chart
+from fairctl.reporting.contents import Contents, Examined, Record
 from fairctl.reporting.figures import draw
 from fairctl.reporting.html import page
-from fairctl.reporting.settings import ReportSettings
+from fairctl.reporting.outline import table_contents
+from fairctl.reporting.records import RECORDS, saved_record
+from fairctl.reporting.settings import PageSettings, ReportSettings
 from fairctl.results.display import Displayed
 from fairctl.tables.io.source import Data, Source, as_source
 from fairctl.tables.table import Table
@@ -41,22 +34,20 @@ from fairctl.tables.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
-_NOT_IN_COMMAND = ("threads", "progress", "worst_pairs")
-
 
 @dataclass(repr=False)
 class Report(Displayed):
     html: str
-    findings: Audit | Comparison
+    findings: Record
     charts: list[Chart]
 
     @property
-    def notes(self) -> list[Note]:
+    def notes(self) -> Sequence[Note]:
         return self.findings.notes
 
     @classmethod
     def load(cls, path: PathLike) -> "Report":
-        """The report for a saved audit or comparison."""
+        """The report for a saved result."""
         return report(path, ReportSettings())
 
     def sections(self) -> list[Section]:
@@ -69,122 +60,60 @@ class Report(Displayed):
     def table(self) -> "pl.DataFrame":
         return self.findings.table()
 
-    def save(self, path: PathLike) -> None:
-        write_whole(path, self.html)
+    def save(self, path: PathLike, *, figures: PathLike | None = None, figure_format: str = "svg") -> None:
+        """Write the page and, into the folder `figures`, each figure: all of them, or none."""
+        images = {} if figures is None else self._images(figures, figure_format)
+        _write_together({path: self.html.encode(), **images}, figures)
 
     def save_figures(self, folder: PathLike, format: str = "svg") -> None:
+        _write_together(self._images(folder, format), folder)
+
+    def _images(self, folder: PathLike, format: str) -> dict[PathLike, bytes]:
         require_choice("--figure-format", format, ("svg", "png"))
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+        images: dict[PathLike, bytes] = {}
         for position, chart in enumerate(self.charts, 1):
             # Names hold users' column names, which must not steer the path.
             name = re.sub(r"\W+", "-", chart.name)[:60]
-            write_whole(Path(folder, f"{position:02}-{name}.{format}"), draw(chart, format, titled=True))
+            images[Path(folder, f"{position:02}-{name}.{format}")] = draw(chart, format, titled=True)
+        return images
 
 
-def report(data: Data | Audit | Comparison, settings: ReportSettings) -> Report:
+def _write_together(files: dict[PathLike, bytes], folder: PathLike | None) -> None:
+    with ExitStack() as undo:
+        if folder is not None and not os.path.isdir(folder):
+            try:
+                os.makedirs(folder)
+            except OSError as error:
+                raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+            undo.callback(os.rmdir, folder)
+        with ExitStack() as outputs:
+            for path, content in files.items():
+                outputs.enter_context(whole_output(path)).write(content)
+        undo.pop_all()
+
+
+def report(data: Any, settings: ReportSettings) -> Report:
+    """`data` is a table, a result of a kind in `RECORDS`, or the path of either."""
+    source: Any = data if type(data) in RECORDS else as_source(data)
+    record = source if type(source) in RECORDS else saved_record(source) if isinstance(source, Source) else None
     with settings.running() as runner:
-        source: Any = data if isinstance(data, Audit | Comparison) else as_source(data)
-        findings = _saved_findings(source)
-        provenance = {"Command": _command(source, settings.given)}
-        in_sample = "whether these rows also trained the model is not recorded"
-        sampled = []
-        if findings is None:
-            settings = with_policy(settings)
-            gate, inputs = Gate(settings), read_inputs(source, settings)
-            individual = individual_part(inputs, runner)
-            findings = audited(inputs, individual, gate, runner)
-            if individual:
-                individual.write_worst_pairs()
-            repair, study = study_repair(inputs, findings, settings.epsilon, runner)
-            by_attribute = {name: group_charts(inputs, findings, name) for name in inputs.groups}
-            similar = findings_parts.individual_part(findings)
-            similar.charts[:0] = gap_charts(inputs, individual) if individual else []
-            parts = [*_group_parts(findings, by_attribute), repair, similar, model_part(inputs.model)]
-            sentences = audit_sentences(findings) + ([study.sentence()] if study else [])
-            provenance["Input SHA-256"] = source.sha256() if isinstance(source, Source) else _frame_hash(inputs.table)
-            sampled += [f"the repair study, on {STUDY_ROWS:,} rows"] if study and study.sampled else []
-            in_sample = "; ".join(
-                [*["the repair study"] * bool(study), *["the model's training figures"] * bool(inputs.model), in_sample]
-            )
+        if record is None:
+            record, contents, table = _from_table(source, settings, runner)
         else:
-            needing_rows = [name for name in settings.given if name not in ("title", "threads", "progress")]
-            settings.refuse("needs the rows, and this is a saved result", *needing_rows)
-            if isinstance(findings, Audit):
-                missing = Part(
-                    "", left_out=["Curves, and the cost of a repair, need the table in place of a saved audit."]
-                )
-                parts = [*_group_parts(findings, {}), missing, findings_parts.individual_part(findings)]
-                sentences = audit_sentences(findings)
-            else:
-                parts, sentences = [findings_parts.comparison_part(findings)], comparison_sentences(findings)
-                in_sample = "nothing: every figure is from held-back rows"
-            provenance |= {"Input SHA-256": source.sha256()} if isinstance(source, Source) else {}
-        provenance |= {
-            "Rows": f"{findings.rows:,}, from {findings.input}",
-            "Version": f"fairctl {VERSION}"
-            + (f"; measured by {findings.fairctl}" if findings.fairctl != VERSION else ""),
-            "Seed": str(findings.seed),
-            "Sampled": ", ".join([*dict.fromkeys(m.metric for m in findings.metrics if m.sampled), *sampled])
-            or "nothing",
-            "In-sample": in_sample,
-        }
-        parts.append(
-            Part(
-                "Provenance", tables=[Section("", ["", ""], [list(entry) for entry in provenance.items()], prose=True)]
-            )
-        )
-        subtitle = f"{os.path.basename(findings.input) or findings.input}, {counted(findings.rows, 'row')}."
-        subtitle += f" {heading(findings).lines[0]}" if isinstance(findings, Audit) else ""
-        html = page(settings.title, subtitle, sentences, findings, parts, runner)
-        return Report(html, findings, [chart for part in parts for chart in part.charts])
+            allowed = PageSettings.options() | Threaded.options()
+            settings.refuse("needs the rows, and this is a saved result", *(settings.given.keys() - allowed))
+            contents, table = RECORDS[type(record)](record, settings), None
+        contents.parts.append(provenance_part(source, table, record, contents, settings.given))
+        html = page(settings.title, record, contents, runner)
+    return Report(html, record, [chart for part in contents.parts for chart in part.charts])
 
 
-def _group_parts(audit: Audit, more_charts: Mapping[str, list[Chart]]) -> list[Part]:
-    parts = [findings_parts.performance_part(audit)]
-    for attribute in audit.attributes:
-        parts.append(findings_parts.attribute_part(audit, attribute))
-        parts[-1].charts += more_charts.get(attribute, [])
-    return [*parts, findings_parts.intersection_part(audit)]
-
-
-def _saved_findings(source: object) -> Audit | Comparison | None:
-    if not isinstance(source, Source):
-        return source if isinstance(source, Audit | Comparison) else None
-    if source.is_json():
-        with source.open() as file:
-            return parse_one_of(file.read(limits.FITTED_FILE_BYTES), source.name, Audit, Comparison)
-    return None
-
-
-def _command(source: object, given: Mapping[str, Any]) -> str:
-    """The command that makes this page. Options that change nothing in it are left out, so the bytes repeat."""
-
-    def written(value: object) -> str:
-        if isinstance(value, Mapping):
-            return ",".join(f"{key}={item}" for key, item in value.items())
-        if isinstance(value, list | tuple):
-            return ",".join(value)
-        return str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
-
-    words = ["fairctl", "report", written(source.path if isinstance(source, Source) else source)]
-    reading = (
-        {name: getattr(source, name) for name in ("delimiter", "encoding", "decimal")}
-        if isinstance(source, Source)
-        else {}
-    )
-    for name, value in sorted({**given, **reading}.items()):
-        if value is not None and value is not False and name not in _NOT_IN_COMMAND:
-            words += [f"--{name.replace('_', '-')}", *([] if value is True else [written(value)])]
-    return shlex.join(words)
-
-
-def _frame_hash(table: Table) -> str:
-    import pyarrow as pa
-
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table.arrow().combine_chunks())
-    return f"{hashlib.sha256(sink.getvalue()).hexdigest()} (of the frame as an Arrow stream)"
+def _from_table(source: Data, settings: ReportSettings, runner: Runner) -> tuple[Record, Contents, Table]:
+    settings = with_policy(settings)
+    gate, inputs = Gate(settings), read_inputs(source, settings)
+    individual = individual_part(inputs, runner)
+    audit = audited(inputs, individual, gate, runner)
+    contents = table_contents(Examined(audit, inputs, individual, settings, runner))
+    if individual:
+        individual.write_worst_pairs()
+    return audit, contents, inputs.table

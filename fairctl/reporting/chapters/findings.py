@@ -1,4 +1,4 @@
-"""The chapters of a report that need only an audit's or a comparison's metrics."""
+"""The chapters of a report that need only an audit's metrics."""
 
 from itertools import combinations
 
@@ -7,8 +7,6 @@ import numpy as np
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.sentences import FOUR_FIFTHS, ratio_of
 from fairctl.auditing.views.tables import MOST_GROUPS, group_tables, side_by_side
-from fairctl.comparing.layout import comparison_sections
-from fairctl.comparing.result import Comparison
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.layout import Section
 from fairctl.reporting.charts import Chart, Dots, HeatMap, Part
@@ -205,19 +203,4 @@ def individual_part(audit: Audit) -> Part:
             )
             drawing = Dots(list(found), {"": list(found.values())}, "AUC", {"": 0.5})
             part.charts.append(Chart(f"proxies-{attribute}", f"Features that reveal {attribute}", caption, drawing))
-    return part
-
-
-def comparison_part(result: Comparison) -> Part:
-    intro = (
-        "lr is a plain logistic regression. ifda also smooths over the new rows while it trains; "
-        "ifrt is trained first and then fine-tuned on them."
-    )
-    part = Part("Methods compared", intro, tables=comparison_sections(result))
-    for name in ("auc", "roughness", "fnr", "nfg"):
-        found = [result.get(name, score=score) for score in result.scores]
-        if any(metric and metric.value is not None for metric in found):
-            part.charts.append(
-                Chart(f"compare-{name}", name, f"{CATALOGUE[name].meaning}.", Dots(result.scores, {"": found}, name))
-            )
     return part

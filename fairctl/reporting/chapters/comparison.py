@@ -1,0 +1,23 @@
+"""The page for a comparison of training methods."""
+
+from fairctl.comparing.layout import comparison_sections, comparison_sentences
+from fairctl.comparing.result import Comparison
+from fairctl.metrics.catalogue import CATALOGUE
+from fairctl.reporting.charts import Chart, Dots, Part
+from fairctl.reporting.contents import Contents
+from fairctl.reporting.settings import ReportSettings
+
+
+def comparison_contents(result: Comparison, settings: ReportSettings) -> Contents:
+    intro = (
+        "lr is a plain logistic regression. ifda also smooths over the new rows while it trains; "
+        "ifrt is trained first and then fine-tuned on them."
+    )
+    part = Part("Methods compared", intro, tables=comparison_sections(result), sentences=comparison_sentences(result))
+    for name in ("auc", "roughness", "fnr", "nfg"):
+        found = [result.get(name, score=score) for score in result.scores]
+        if any(metric and metric.value is not None for metric in found):
+            part.charts.append(
+                Chart(f"compare-{name}", name, f"{CATALOGUE[name].meaning}.", Dots(result.scores, {"": found}, name))
+            )
+    return Contents([part], in_sample="nothing: every figure is from held-back rows")

@@ -1,0 +1,26 @@
+"""The kinds of saved result that a page can be made from."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fairctl.auditing.result import Audit
+from fairctl.base import limits
+from fairctl.base.document import parse_one_of
+from fairctl.comparing.result import Comparison
+from fairctl.reporting.chapters.comparison import comparison_contents
+from fairctl.reporting.contents import Contents, Record
+from fairctl.reporting.outline import saved_audit_contents
+from fairctl.reporting.settings import ReportSettings
+from fairctl.tables.io.source import Source
+
+RECORDS: dict[Any, Callable[[Any, ReportSettings], Contents]] = {
+    Audit: saved_audit_contents,
+    Comparison: comparison_contents,
+}
+
+
+def saved_record(source: Source) -> Record | None:
+    if not source.is_json():
+        return None
+    with source.open() as file:
+        return parse_one_of(file.read(limits.FITTED_FILE_BYTES), source.name, *RECORDS)
