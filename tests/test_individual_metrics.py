@@ -4,10 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import GERMAN, GERMAN_ROLES, dense_gap, dense_neighbours, scores_of
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
 from fairctl.metrics import individual, neighbours
+from fairctl.metrics.proxies import proxies
 from fairctl.similarity.points import Points
 
 
@@ -167,3 +169,16 @@ def test_sampled_roughness_does_not_miss_a_few_outlying_rows(runner, monkeypatch
     monkeypatch.setattr(individual, "ALL_PAIRS_ROWS", 10)
     monkeypatch.setattr(individual, "SAMPLED_PAIRS", 100)
     assert np.mean([run.low <= exact <= run.high for run in map(roughness, range(100))]) >= 0.85
+
+
+def test_a_postcode_of_many_levels_is_found_to_be_a_proxy():
+    rng = np.random.default_rng(8)
+    postcode, noise = rng.integers(2000, size=(2, 60_000))
+    chance = rng.beta(1, 1, 2000)[postcode]
+    group = (rng.random(60_000) < chance).astype(int)
+    matrix = np.column_stack([rng.random(60_000), postcode, noise])
+    spans = {name: slice(place, place + 1) for place, name in enumerate(["age", "postcode", "noise"])}
+    together, each = proxies(matrix, spans, np.arange(60_000), group, 0, coded=2)
+    assert together.value == pytest.approx(roc_auc_score(group, chance), abs=0.03)
+    assert each["postcode"].value == pytest.approx(together.value, abs=0.005)
+    assert each["noise"].low < 0.5 < each["noise"].high

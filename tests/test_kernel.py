@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from helpers import clumpy, dense_gap, dense_neighbours
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from fairctl.base.runner import running
@@ -94,3 +95,27 @@ def test_bandwidth_puts_ninety_percent_on_the_nearest_hundredth():
 @pytest.mark.parametrize("matrix", [np.eye(2), np.eye(3), np.eye(40), np.arange(4.0)[:, None]])
 def test_bandwidth_is_sound_for_tiny_and_evenly_spaced_tables(matrix):
     assert 0.1 < automatic_delta(matrix, np.random.default_rng(0)) < 20
+
+
+@pytest.mark.parametrize("numbers", [0, 3])
+def test_level_codes_are_as_far_apart_as_a_column_per_level(runner, numbers):
+    rng = np.random.default_rng(5)
+    positions, codes, scores = rng.random((300, numbers)), rng.integers(0, [300, 4], (300, 2)), rng.random(300)
+    narrow, wide = (
+        np.hstack([positions, codes]),
+        np.hstack([positions, np.eye(300)[codes[:, 0]], np.eye(4)[codes[:, 1]]]),
+    )
+    points = Points.merge(narrow, coded=2)
+    assert exact_graph(points, 6.0, runner).gap(scores) == pytest.approx(dense_gap(wide, 6.0, scores), rel=1e-4)
+    np.testing.assert_allclose(points.distances_of_rows(np.zeros(300, int), np.arange(300)), cdist(wide[:1], wide)[0])
+    deltas = [automatic_delta(m, np.random.default_rng(0), coded=coded) for m, coded in ((narrow, 2), (wide, 0))]
+    assert deltas[0] == pytest.approx(deltas[1], rel=0.01)
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+def test_across_takes_sparse_columns(runner, sampled):
+    rng = np.random.default_rng(6)
+    points, columns = Points.merge(clumpy(rng, 200, 4), rng.uniform(0.5, 2, 200)), rng.random((200, 5)).round()
+    graph = sampled_graph(points, 5, runner, rng, anchors=50, edges=900) if sampled else exact_graph(points, 5, runner)
+    expected = (columns.T * graph.degrees) @ columns - columns.T @ np.column_stack([*map(graph.laplacian, columns.T)])
+    np.testing.assert_allclose(graph.across(csr_array(columns)), expected, atol=1e-12)

@@ -12,7 +12,6 @@ from fairctl.base.runner import Runner
 from fairctl.metrics.neighbours import Request, Survey, survey
 from fairctl.metrics.performance import FN, FP, TN, TP
 from fairctl.similarity.graph import EXACT_POINTS
-from fairctl.similarity.kernel import Kernel, exact_squares
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
 from fairctl.stats.intervals import Rate, critical_value
@@ -211,8 +210,7 @@ class PairMetrics:
         rising = scores[high[other]] - scores[low[one]] >= scores[high[one]] - scores[low[other]]
         ends = np.column_stack([np.where(rising, low[one], low[other]), np.where(rising, high[other], high[one])])
         first, second = np.unique(ends[scores[ends[:, 1]] > scores[ends[:, 0]]], axis=0).T
-        coordinates, of_row = self._points.coordinates, self._points.of_row
-        distances = np.linalg.norm(coordinates[of_row[first]] - coordinates[of_row[second]], axis=1)
+        distances = self._points.distances_of_rows(first, second)
         order = np.argsort(self._delta * distances - np.log(scores[second] - scores[first]), kind="stable")
         return Pairs(first[order], second[order], distances[order], bool((self._survey.chances < 1).any()))
 
@@ -232,13 +230,13 @@ def _some_pairs(points: Points, rng: np.random.Generator, exact: bool) -> Pairs:
     """Every pair of unlike rows in a small table, and pairs drawn independently in a large one."""
     rows = len(points.of_row)
     if rows <= (EXACT_POINTS if exact else ALL_PAIRS_ROWS):
-        kernel = Kernel(points.coordinates, 0.0, np.float64)
+        kernel = points.kernel(0.0, np.float64)
         first, second = np.triu_indices(rows, 1)
         distances = kernel.distances(slice(0, len(points)))[points.of_row[first], points.of_row[second]]
         sampled = False
     else:
         first, second = rng.integers(rows, size=(2, SAMPLED_PAIRS))
-        distances = np.sqrt(exact_squares(points.coordinates, points.of_row[first], points.of_row[second]))
+        distances = points.distances_of_rows(first, second)
         sampled = True
     unlike = (distances > 0) & np.isfinite(distances)
     return Pairs(first[unlike], second[unlike], distances[unlike], sampled)

@@ -8,7 +8,7 @@ import numpy as np
 from fairctl.base.arrays import Floats, Ints
 from fairctl.base.runner import Runner
 from fairctl.similarity.graph import ANCHORS, EXACT_POINTS, require_exact_size
-from fairctl.similarity.kernel import Kernel, exact_squares
+from fairctl.similarity.kernel import Kernel
 from fairctl.similarity.points import Points
 
 NEAREST = 5
@@ -54,7 +54,7 @@ def survey(
     small = len(points) <= EXACT_POINTS
     if exact:
         require_exact_size(points)
-    kernel = Kernel(points.coordinates, delta, np.float64 if small else None, shifted=True)
+    kernel = points.kernel(delta, np.float64 if small else None, shifted=True)
     anchors, chances = points.sample(len(points) if exact or small else ANCHORS, rng, request.importance)
     ranges = [tuple((end - low.mean()).astype(kernel.dtype) for end in (low, high)) for low, high in request.ranges]
 
@@ -89,7 +89,7 @@ def _nearest_rows(kernel: Kernel, own: Ints, distances: Floats, columns: Floats)
     least = np.sort(np.minimum.reduceat(distances, stretches, axis=1), axis=1)
     reach = least[:, min(NEAREST, kernel.size - 1) - 1] * 1.01
     line, other = np.divmod(np.flatnonzero(distances <= reach[:, None]), kernel.size)
-    squares = np.concatenate([np.zeros(len(own)), exact_squares(kernel.coordinates, own[line], other)])
+    squares = np.concatenate([np.zeros(len(own)), kernel.squares(own[line], other)])
     counts = np.concatenate([columns[own, 0] - 1, columns[other, 0]])
     line, other = np.concatenate([np.arange(len(own)), line]), np.concatenate([own, other])
 

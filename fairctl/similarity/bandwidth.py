@@ -11,10 +11,10 @@ NEAREST_SHARE = 0.01
 WEIGHT_SHARE = 0.9
 
 
-def automatic_delta(coordinates: Floats, rng: np.random.Generator) -> float:
+def automatic_delta(coordinates: Floats, rng: np.random.Generator, *, coded: int = 0) -> float:
     """The δ at which, for the median point, the nearest 1% of a sample carry 90% of the weight."""
     sample = coordinates[sample_rows(len(coordinates), SAMPLE, rng)]
-    distances = Kernel(sample, 0.0, np.float64).distances(sample_rows(len(sample), PROBES, rng))
+    distances = Kernel(sample, 0.0, np.float64, coded=coded).distances(sample_rows(len(sample), PROBES, rng))
     # In a small table 1% is less than a neighbourhood, so take up to five points.
     count = max(1, round(NEAREST_SHARE * len(sample)), min(5, (len(sample) - 1) // 2))
     edge = np.partition(distances, count - 1, axis=1)[:, count - 1, None]

@@ -6,8 +6,9 @@ With row weights w summing to 1 and Z_i = Σ_j w_j K_ij, S_ij = K_ij/Z_i + K_ji/
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from fairctl.base import limits
 from fairctl.base.arrays import Floats, Ints, blocks
 from fairctl.base.errors import require
 from fairctl.base.runner import Runner
-from fairctl.similarity.kernel import Kernel
 from fairctl.similarity.points import Points
 from fairctl.similarity.tiles import TILE, Tiles
 
@@ -32,7 +32,7 @@ class Graph:
     times: Operator
     """S times a vector, or times columns."""
     sampled: bool
-    between: Operator | None = None
+    between: Callable[[Any], Floats] | None = None
     """VᵀSV, where there is a quicker way to it than through `times`."""
 
     @cached_property
@@ -52,11 +52,16 @@ class Graph:
         variance = float(np.cov(scores, aweights=self.points.row_weights, ddof=0))
         return self.gap(scores) / (2 * variance) if np.ptp(scores) > 0 and variance > 0 else None
 
+    def across(self, columns: Any) -> Floats:
+        """VᵀWSWV, the part of VᵀLV that is off L's diagonal. V is dense or sparse, with one line per row."""
+        from scipy.sparse import diags_array
+
+        merged = self.points.sums(diags_array(self.points.row_weights) @ columns)
+        return self.between(merged) if self.between else merged.T @ self.times(_dense(merged))
+
     def quadratic_form(self, columns: Floats) -> Floats:
         """VᵀLV, for one line of V per row."""
-        merged = self.points.sums(columns * self.points.row_weights[:, None])
-        across = self.between(merged) if self.between else merged.T @ self.times(merged)
-        del merged
+        across = self.across(columns)
         scaled = columns * np.sqrt(self.degrees)[:, None]
         form = scaled.T @ scaled - across
         return (form + form.T) / 2
@@ -91,7 +96,7 @@ def require_exact_size(points: Points) -> None:
 
 def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TILE) -> Graph:
     require_exact_size(points)
-    kernel = Kernel(points.coordinates, delta)
+    kernel = points.kernel(delta)
     everyone = np.arange(len(points))
 
     def log_totals(strip: slice) -> Floats:
@@ -115,8 +120,8 @@ def exact_graph(points: Points, delta: float, runner: Runner, *, tile: int = TIL
 
 def unnormalised_graph(points: Points, delta: float, runner: Runner) -> Graph:
     require_exact_size(points)
-    counted = Points(points.coordinates, points.of_row, np.ones(len(points.of_row)))
-    return UnnormalisedGraph(counted, Tiles(len(points), Kernel(points.coordinates, delta).similarities, runner), False)
+    counted = replace(points, row_weights=np.ones(len(points.of_row)))
+    return UnnormalisedGraph(counted, Tiles(len(points), points.kernel(delta).similarities, runner), False)
 
 
 def sampled_graph(
@@ -125,7 +130,7 @@ def sampled_graph(
     """Compare some anchors with every point. Keep a pair with chance min(1, P/τ), at weight max(P, τ)."""
     from scipy.sparse import csr_array
 
-    kernel = Kernel(points.coordinates, delta, shifted=True)
+    kernel = points.kernel(delta, shifted=True)
     chosen, chances = points.sample(anchors, rng)
     floor = len(chosen) / edges
     size = len(points)
@@ -153,10 +158,15 @@ def sampled_graph(
     def times(values: Floats) -> Floats:
         return outward @ values + outward.T @ values
 
-    def between(columns: Floats) -> Floats:
+    def between(columns: Any) -> Floats:
+        columns = columns.tocsr() if hasattr(columns, "tocsr") else columns
         # S = B + Bᵀ, and B has lines for the anchors only, so this is far less work than multiplying by S.
-        pieces = runner.map(lambda block: anchor_lines[block] @ columns, blocks(len(chosen), 256))
+        pieces = runner.map(lambda block: _dense(anchor_lines[block] @ columns), blocks(len(chosen), 256))
         half = columns[chosen].T @ np.vstack(list(pieces))
         return half + half.T
 
     return Graph(points, times, sampled=True, between=between)
+
+
+def _dense(matrix: Any) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

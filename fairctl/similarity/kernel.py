@@ -7,13 +7,16 @@ Squared distances come from one matrix product, with the norms folded in as two 
 That formula cancels when x is near y, and the square root magnifies the loss. So pairs that are close
 enough to move exp(-δ·distance) by more than TOLERANCE are recomputed from their float64 differences.
 Tiles are float32 unless the similarities would underflow, or so many pairs are close that float64 is faster.
+
+The last `coded` columns hold the codes of categories with many levels. Two rows that differ in one are 2 further
+apart in squared distance, as they would be with a column per level.
 """
 
 from typing import Any
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks
+from fairctl.base.arrays import Floats, Ints, blocks, code_type
 
 TOLERANCE = 5e-5
 STRIP_VALUES = 1 << 21
@@ -23,20 +26,29 @@ LEAST_EXPONENT = -80.0
 
 class Kernel:
     def __init__(
-        self, coordinates: Floats, delta: float, dtype: type[np.floating[Any]] | None = None, *, shifted: bool = False
+        self,
+        coordinates: Floats,
+        delta: float,
+        dtype: type[np.floating[Any]] | None = None,
+        *,
+        shifted: bool = False,
+        coded: int = 0,
     ) -> None:
         """`shifted` promises that only `closeness` will be used, which cannot underflow."""
-        self.coordinates = coordinates
+        self._coordinates, self._coded = coordinates, coded
         self.delta = delta
-        self.size, width = coordinates.shape
-        centre = coordinates.mean(axis=0)
+        self.size, width = len(coordinates), coordinates.shape[1] - coded
+        positions, codes = coordinates[:, :width], coordinates[:, width:]
+        self._codes = codes.T.astype(code_type(int(codes.max(initial=0))), order="C")
+        centre = positions.mean(axis=0)
         pieces = blocks(self.size, 4096)
-        self._norms = np.concatenate([_squared_lengths(coordinates[piece] - centre) for piece in pieces])
-        self.may_underflow = bool(2 * delta * np.sqrt(self._norms.max()) > -LEAST_EXPONENT)
+        self._norms = np.concatenate([_squared_lengths(positions[piece] - centre) for piece in pieces])
+        self._steepest = delta * np.sqrt(4 * self._norms.max() + 2 * coded)
+        self.may_underflow = bool(self._steepest > -LEAST_EXPONENT)
         self.dtype = dtype or (np.float32 if self._suits_float32(shifted) else np.float64)
         self._right = np.ones((self.size, width + 2), dtype=self.dtype)
         for piece in pieces:
-            self._right[piece, :width] = coordinates[piece] - centre
+            self._right[piece, :width] = positions[piece] - centre
         self._right[:, -1] = self._norms
 
     def distances(self, rows: slice | Ints, columns: slice = slice(0, None)) -> Floats:
@@ -45,13 +57,18 @@ class Kernel:
         left = np.multiply(right, -2)
         left[:, -2], left[:, -1] = right[:, -1], 1
         tile = left @ self._right[columns].T
+        if self._coded:
+            tile += self._squares_of_codes(rows, columns)
         close = self._close_below(self._norms[rows].max(), self.dtype)
         if tile.min() < close:
             within, across = np.divmod(np.flatnonzero(tile < close), tile.shape[1])
             first = within + rows.start if isinstance(rows, slice) else rows[within]
             second = across + columns.start
-            tile[within, across] = np.where(first == second, np.inf, exact_squares(self.coordinates, first, second))
+            tile[within, across] = np.where(first == second, np.inf, self.squares(first, second))
         return np.sqrt(tile, out=tile)
+
+    def squares(self, first: Ints, second: Ints) -> Floats:
+        return exact_squares(self._coordinates, first, second, self._coded)
 
     def similarities(self, rows: slice, columns: slice) -> Floats:
         """A tile of K = exp(-δ·distance), with zeros on the diagonal."""
@@ -78,26 +95,34 @@ class Kernel:
         """Slices of `anchors`, each small enough to compare with every point at once."""
         return blocks(len(anchors), min(256, max(8, STRIP_VALUES // self.size)))
 
+    def _squares_of_codes(self, rows: slice | Ints, columns: slice) -> Ints:
+        unlike = (codes[rows, None] != codes[columns] for codes in self._codes)
+        total = next(unlike).view(np.uint8).astype(code_type(2 * self._coded), copy=False)
+        for more in unlike:
+            total += more.view(np.uint8)
+        return np.add(total, total, out=total)
+
     def _close_below(self, norm: float, dtype: type[np.floating[Any]]) -> float:
         """The squared distance under which the product is too coarse. Close points have like norms."""
         error = 4 * float(np.finfo(dtype).eps) * norm
         return float(max((self.delta * error / (2 * TOLERANCE)) ** 2, error / TOLERANCE / 10, 1e-30))
 
     def _suits_float32(self, shifted: bool) -> bool:
-        exponent_error = 2 * self.delta * np.sqrt(self._norms.max()) * np.finfo(np.float32).eps
+        exponent_error = self._steepest * np.finfo(np.float32).eps
         if exponent_error > TOLERANCE or (self.may_underflow and not shifted):
             return False
         rng = np.random.default_rng(0)
         first, second = rng.integers(self.size, size=(2, 2000))
-        close = exact_squares(self.coordinates, first, second) < self._close_below(self._norms.max(), np.float32)
+        close = self.squares(first, second) < self._close_below(self._norms.max(), np.float32)
         return bool((close & (first != second)).mean() < 0.02)
 
 
-def exact_squares(coordinates: Floats, first: Ints, second: Ints) -> Floats:
+def exact_squares(coordinates: Floats, first: Ints, second: Ints, coded: int) -> Floats:
     """Squared distances of some pairs, from their differences."""
-    squares = np.empty(len(first))
+    squares, width = np.empty(len(first)), coordinates.shape[1] - coded
     for block in blocks(len(first), max(1, 32_768 // coordinates.shape[1])):
-        squares[block] = _squared_lengths(coordinates[first[block]] - coordinates[second[block]])
+        steps = coordinates[first[block]] - coordinates[second[block]]
+        squares[block] = _squared_lengths(steps[:, :width]) + 2 * np.count_nonzero(steps[:, width:], axis=1)
     return squares
 
 

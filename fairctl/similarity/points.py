@@ -12,6 +12,7 @@ import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, blocks, scramble, tally
 from fairctl.base.errors import require
+from fairctl.similarity.kernel import Kernel, exact_squares
 
 
 @dataclass
@@ -21,18 +22,26 @@ class Points:
     of_row: Ints
     row_weights: Floats
     """Positive, and summing to 1."""
+    coded: int = 0
+    """How many of the last columns hold a category's codes, which are only equal or unequal."""
 
     @classmethod
-    def merge(cls, matrix: Floats, weights: Floats | None = None) -> "Points":
+    def merge(cls, matrix: Floats, weights: Floats | None = None, *, coded: int = 0) -> "Points":
         _, first, inverse = np.unique(_fingerprints(matrix), return_index=True, return_inverse=True)
         require(len(first) >= 2, "All rows have the same features, so no row has a neighbour to compare with.")
         order = np.argsort(first)
         weights = np.ones(len(matrix)) if weights is None else weights
         distinct = matrix if len(first) == len(matrix) else matrix[first[order]]
-        return cls(distinct, np.argsort(order)[inverse], weights / weights.sum())
+        return cls(distinct, np.argsort(order)[inverse], weights / weights.sum(), coded)
 
     def __len__(self) -> int:
         return len(self.coordinates)
+
+    def kernel(self, delta: float, dtype: type[np.floating[Any]] | None = None, *, shifted: bool = False) -> Kernel:
+        return Kernel(self.coordinates, delta, dtype, shifted=shifted, coded=self.coded)
+
+    def distances_of_rows(self, first: Ints, second: Ints) -> Floats:
+        return np.sqrt(exact_squares(self.coordinates, self.of_row[first], self.of_row[second], self.coded))
 
     @cached_property
     def mass(self) -> Floats:

@@ -31,7 +31,7 @@ def smoothed(
     for rows in rows_by_code(block_of_point[points.of_row], count):
         members, of_row = np.unique(points.of_row[rows], return_inverse=True)
         weights = points.row_weights[rows]
-        block = Points(points.coordinates[members], of_row, weights / weights.sum())
+        block = Points(points.coordinates[members], of_row, weights / weights.sum(), points.coded)
         graph = sampled_graph(block, delta, runner, rng, anchors=len(block), edges=EDGES_PER_POINT * len(block))
         result[rows] = _solve(graph, scores[rows], strength)
     return result
