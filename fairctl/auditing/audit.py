@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairctl.auditing.findings import ScoreColumn
 from fairctl.auditing.gate import Gate
 from fairctl.auditing.groupings import Grouping, groupings, references
 from fairctl.auditing.inputs import AuditInputs, read_inputs
@@ -89,6 +90,8 @@ def audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Gat
         )
     result = Audit(
         rows=inputs.table.rows,
+        people=inputs.last.people,
+        columns={name: ScoreColumn(kind=one.kind, cut_off=None) for name, one in inputs.scored.items()},
         input=inputs.table.origin.name,
         label=inputs.label,
         weight=settings.weight,

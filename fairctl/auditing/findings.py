@@ -6,10 +6,14 @@ from typing import ClassVar, Literal
 from fairctl.base.errors import require
 from fairctl.base.notes import Note
 from fairctl.base.version import VERSION
+from fairctl.metrics.kinds import Kind
+from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.record import Metric, Place
 from fairctl.results.findings import Findings
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+DEFINITIONS = 2
+"""Raised whenever a metric's meaning changes, so that --against never compares two different things."""
 
 
 @dataclass(kw_only=True)
@@ -26,7 +30,25 @@ class Check(Place):
     """If inconclusive, about how many rows in all would settle it."""
     regression: bool = False
     """Whether the limit comes from an earlier audit."""
+    earlier: float | None = None
+    """For a regression, the earlier audit's value."""
+    threshold: float | None = None
+    """The cut-off, if the metric depends on it."""
+    proven: bool = True
+    """False if the value meets the limit and part of its interval does not."""
     note: str | None = None
+
+
+@dataclass(kw_only=True)
+class ScoreColumn:
+    """How a score column was read."""
+
+    kind: Kind | None
+    """None in an audit from before kinds were recorded."""
+    cut_off: Literal["stated", "approve", "written", "assumed"] | None
+    """Where its threshold came from: --threshold, --approve, a column of decisions, or nowhere but the kind."""
+    decisions: str | None = None
+    """The column in which its decisions were written."""
 
 
 @dataclass(kw_only=True, repr=False)
@@ -36,26 +58,51 @@ class AuditFindings(Findings):
     FORMATS: ClassVar[tuple[str, ...]] = ("table", "json", "csv", "markdown", "junit")
 
     rows: int
+    people: int
+    """The rows, or with --count, the people that they stand for."""
     passed: bool = True
     input: str
     label: str | None
+    positive: str | None = None
+    """The label value that a high score predicts. None if the label is an amount."""
     weight: str | None
+    count: str | None = None
+    exposure: str | None = None
+    columns: dict[str, ScoreColumn]
     thresholds: dict[str, float | None]
+    approve: float | None = None
+    selected: list[str] = field(default_factory=list)
     favourable: Literal["high", "low"] | None
     """None if the user did not say, and high was assumed."""
+    references: dict[str, str] = field(default_factory=dict)
+    """Per attribute, the group that the user chose to compare with."""
+    by: list[str] = field(default_factory=list)
+    period: str | None = None
+    """If the segments are periods in time order: month, quarter or year."""
+    controls: list[str] = field(default_factory=list)
+    inferred: list[str] = field(default_factory=list)
+    """The attributes that are known only as probabilities."""
+    family: str | None = None
     intersections: list[str]
     left_out: dict[str, list[str]]
     """Per attribute, the groups under --min-share."""
+    min_share: float | None = None
     delta: float | None = None
     seed: int
     fairctl: str = VERSION
+    definitions: int = DEFINITIONS
     metrics: list[Metric]
     checks: list[Check] = field(default_factory=list)
     allow_inconclusive: bool = False
+    confident: bool = False
     notes: list[Note]
 
     def __post_init__(self) -> None:
         require(self.metrics and set(self.thresholds) == set(self.scores), "the metrics do not match the scores")
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.favourable)
 
     @property
     def attributes(self) -> list[str]:

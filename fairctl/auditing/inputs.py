@@ -10,7 +10,8 @@ from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.metrics.performance import Scored
+from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.scored import Scored
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.groups import Attribute, parse_attributes
 from fairctl.tables.columns.labels import classes, outcomes
@@ -66,6 +67,8 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
     scores = _read_scores(table, settings, model, notes)
     row_weights = weights(table, settings.weight)
     exposure = weights(table, settings.exposure, noun="exposure")
+    if exposure is not None:
+        row_weights = exposure if row_weights is None else row_weights * exposure
     labels = None
     if label:
         task = settings.task or ("regression" if exposure is not None and positive is None else None)
@@ -83,7 +86,7 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
             labels,
             exposure,
             _threshold(name, values, settings, notes),
-            settings.favourable == "low",
+            Outcome(settings.favourable),
         )
         for name, values in scores.items()
     }

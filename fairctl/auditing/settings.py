@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from fairctl.base.files import PathLike
 from fairctl.base.options import COLUMNS, Level, Names, Numbers, Option
 from fairctl.base.settings import Seeded
+from fairctl.metrics.settings import DECISIONS, Favourable
 from fairctl.tables.settings import Id, Label, Positive, Sensitive, SimilaritySettings, Weight
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from fairctl.models.model import Model
     from fairctl.repairs.transport.fitted import Transport
 
-DECISIONS = "Decisions"
 LIMITS = "Limits (exit 1 if one is not met)"
 INDIVIDUAL = "Individual metrics and proxies"
 NOT_NEGATIVE = (0, 1e300)
@@ -43,14 +43,7 @@ class AuditSettings(SimilaritySettings, Seeded):
     threshold: Annotated[
         float | None, Option(DECISIONS, "A row is selected at or above this. Default: 0.5 for scores from 0 to 1.", "X")
     ] = None
-    favourable: Annotated[
-        Literal["high", "low"] | None,
-        Option(
-            DECISIONS,
-            "high or low: the end that is good for the person. Low for default, fraud and claim scores.",
-            "END",
-        ),
-    ] = None
+    favourable: Favourable = None
     reference: Annotated[
         Names | Mapping[str, Level],
         Option(DECISIONS, "Compare with this group, as in sex=male. Default: the most favoured.", "COL=GROUP"),

@@ -1,28 +1,6 @@
 """Every metric, declared once. The gate, the renderers and the manual all read this list."""
 
-import math
-from dataclasses import dataclass
-from typing import Literal
-
-Scope = Literal["overall", "attribute", "group"]
-UNIT = (0.0, 1.0)
-POSITIVE = (0.0, math.inf)
-ANY = (-math.inf, math.inf)
-
-
-@dataclass(frozen=True)
-class Definition:
-    name: str
-    section: str
-    limit_scope: Scope
-    """What a limit applies to when it names no attribute."""
-    better: Literal["high", "low"] | None
-    range: tuple[float, float]
-    needs: str
-    meaning: str
-    headline: bool = False
-    """Whether --against watches it."""
-
+from fairctl.metrics.definition import ANY, POSITIVE, UNIT, Definition
 
 _DECIDED = "--threshold"
 _BOTH = "--label with two classes, and --threshold"
@@ -40,38 +18,53 @@ _DEFINITIONS = [
     Definition("mse", "performance", "overall", "low", POSITIVE, "--label",
                "Mean squared error; for two classes, the Brier score", headline=True),
     Definition("mae", "performance", "overall", "low", POSITIVE, "--label", "Mean absolute error"),
-    Definition("count", "groups", "group", None, POSITIVE, _GROUPS, "Rows"),
+    Definition("count", "groups", "group", None, POSITIVE, _GROUPS, "Rows, or with --count, people"),
     Definition("share", "groups", "group", None, UNIT, _GROUPS, "Share of all rows, by weight"),
+    Definition("labelled_share", "groups", "group", None, UNIT, "--label with some blanks",
+               "Share whose label is known"),
     Definition("mean", "groups", "group", None, ANY, _GROUPS, "Mean score"),
+    Definition("median", "groups", "group", None, ANY, _GROUPS, "Median score"),
     Definition("selection_rate", "groups", "group", None, UNIT, _DECIDED,
                "Share with a score at or above the threshold"),
     Definition("favourable_rate", "groups", "group", None, UNIT, _DECIDED,
-               "Share with the favourable decision: the selection rate, or 1 less it if low is favourable"),
+               "Share with the favourable decision: the selection rate, or 1 less it if low is favourable",
+               directed=True),
     Definition("scoring_rate", "groups", "group", None, UNIT, _GROUPS,
-               "Share strictly on the favourable side of the whole sample's median"),
+               "Share strictly on the favourable side of the whole sample's median", directed=True),
     Definition("tpr", "errors", "group", "high", UNIT, _BOTH, "Share of positives selected (recall)"),
     Definition("fpr", "errors", "group", "low", UNIT, _BOTH, "Share of negatives selected"),
     Definition("fnr", "errors", "group", "low", UNIT, _BOTH, "Share of positives not selected"),
     Definition("precision", "errors", "group", "high", UNIT, _BOTH, "Share of the selected that are positive"),
+    Definition("opportunity_rate", "errors", "group", "high", UNIT, _BOTH,
+               "Of those whose true outcome is the favourable one, the share with the favourable decision",
+               directed=True),
+    Definition("undeserved_rate", "errors", "group", None, UNIT, _BOTH,
+               "Of those whose true outcome is the unfavourable one, the share with the favourable decision",
+               directed=True),
+    Definition("favourable_precision", "errors", "group", "high", UNIT, _BOTH,
+               "Of those with the favourable decision, the share whose true outcome is the favourable one",
+               directed=True),
     Definition("actual_to_expected", "errors", "group", None, ANY, "--label",
                "Label total over score total; 1 is calibrated"),
     Definition("calibration_error", "errors", "group", "low", UNIT, "--label, and scores in [0, 1]",
                "Mean gap between score and outcome rate, within the whole sample's score deciles"),
     Definition("impact_ratio", "disparity", "attribute", "high", POSITIVE, _DECIDED,
                "Favourable rate over the highest group's, or the reference's; for an attribute, the lowest",
-               headline=True),
+               headline=True, ratio=True, directed=True, decided=True),
     Definition("scoring_ratio", "disparity", "attribute", "high", POSITIVE, _GROUPS,
-               "Like impact_ratio, for the share on the favourable side of the median"),
+               "Like impact_ratio, for the share on the favourable side of the median", ratio=True,
+               directed=True),
     Definition("parity_gap", "disparity", "attribute", "low", UNIT, _DECIDED,
-               "Highest less lowest selection rate", headline=True),
+               "Highest less lowest favourable rate", headline=True, decided=True),
     Definition("equal_opportunity_gap", "disparity", "attribute", "low", UNIT, _BOTH,
-               "Highest less lowest true positive rate", headline=True),
+               "Highest less lowest opportunity_rate", headline=True, decided=True),
     Definition("equalized_odds_gap", "disparity", "attribute", "low", UNIT, _BOTH,
-               "The larger of the gaps in true and in false positive rate", headline=True),
+               "The larger of the gaps in opportunity_rate and in undeserved_rate", headline=True, decided=True),
     Definition("predictive_parity_gap", "disparity", "attribute", "low", UNIT, _BOTH,
-               "Highest less lowest precision"),
+               "Highest less lowest favourable_precision", decided=True),
     Definition("smd", "disparity", "attribute", "low", POSITIVE, _GROUPS,
-               "Highest less lowest mean score, over the whole sample's standard deviation"),
+               "Highest less lowest mean score, over the whole sample's standard deviation; for a group, signed, "
+               "against the reference", signed=True),
     Definition("w1", "disparity", "attribute", "low", POSITIVE, _GROUPS,
                "Wasserstein-1 distance from a group's scores to all scores; for an attribute, the largest",
                headline=True),
@@ -110,8 +103,8 @@ _DEFINITIONS = [
                "Share of decisions that survive every change of the sensitive value"),
     Definition("proxy_auc", "proxies", "attribute", "low", UNIT, _PAIRS,
                "How well all features predict the attribute on held-back rows; 0.5 is not at all"),
-    Definition("proxy_feature_auc", "proxies", "group", "low", UNIT, _PAIRS,
-               "The same for one feature, which is named as the group; the strongest five"),
+    Definition("proxy_feature_auc", "proxies", "attribute", "low", UNIT, _PAIRS,
+               "The same for one feature; the strongest five"),
 ]
 # fmt: on
 

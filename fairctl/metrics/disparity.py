@@ -25,10 +25,10 @@ RIVALS = 64
 """A group is compared with this many of the highest groups, so that cost is not quadratic in groups."""
 RATIOS = {"impact_ratio": "favourable_rate", "scoring_ratio": "scoring_rate"}
 GAPS = {
-    "parity_gap": ("selection_rate",),
-    "equal_opportunity_gap": ("tpr",),
-    "equalized_odds_gap": ("tpr", "fpr"),
-    "predictive_parity_gap": ("precision",),
+    "parity_gap": ("favourable_rate",),
+    "equal_opportunity_gap": ("opportunity_rate",),
+    "equalized_odds_gap": ("opportunity_rate", "undeserved_rate"),
+    "predictive_parity_gap": ("favourable_precision",),
 }
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks, pick, rows_by_code
+from fairctl.base.arrays import Floats, Ints, blocks
 from fairctl.stats.distribution import CHUNK, Distribution
+from fairctl.stats.membership import Membership
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 LEVELS = np.linspace(0.01, 0.99, 100)
@@ -54,16 +55,20 @@ class Subset:
         return float(np.abs(own - everyone).max())
 
 
-def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Ints]) -> list[float]:
-    """Each attribute's `w1`: the largest over its groups."""
+def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership | Ints]) -> list[float]:
+    """Each attribute's `w1`, as an audit has it: the largest over its known groups."""
     whole = Distribution.of(scores, weights)
     places = whole.places_of(scores)
-
-    def own(rows: Ints) -> float:
-        part = pick(weights, rows)
-        return Subset(whole, places[rows], part).w1() if len(rows) and (part is None or part.any()) else 0.0
-
-    return [max(map(own, rows_by_code(codes, int(codes.max()) + 1))) for codes in attributes]
+    memberships = [
+        a if isinstance(a, Membership) else Membership.of_codes(a, int(a.max()) + 1, weights) for a in attributes
+    ]
+    return [
+        max(
+            (Subset(whole, places[group.rows], group.weights).w1() for group in each.groups if group.present),
+            default=0.0,
+        )
+        for each in memberships
+    ]
 
 
 @cache

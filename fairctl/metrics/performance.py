@@ -1,82 +1,23 @@
 """What can be measured on one set of rows, be it a group or the whole table."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, pick, tally
+from fairctl.base.arrays import Bools, Floats, pick
+from fairctl.metrics.scored import Scored
+from fairctl.stats.counts import Counts
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate, auc_bounds, critical_value, finite
 
 NO_POSITIVES = "no positive labels"
 NO_NEGATIVES = "no negative labels"
-TN, FP, FN, TP = range(4)
-
-
-@dataclass
-class Scored:
-    """One score column with all that is known about its rows."""
-
-    scores: Floats
-    weights: Floats | None = None
-    labels: Bools | Floats | None = None
-    """Booleans for classes, floats for amounts."""
-    exposure: Floats | None = None
-    threshold: float | None = None
-    low_is_favourable: bool = False
-
-    @property
-    def classes(self) -> Bools | None:
-        return self.labels if self.labels is not None and self.labels.dtype == bool else None  # type: ignore[return-value]
-
-    @property
-    def decisions(self) -> Bools | None:
-        return None if self.threshold is None else self.scores >= self.threshold
-
-    @cached_property
-    def distribution(self) -> Distribution:
-        return Distribution.of(self.scores, self.weights)
-
-    @cached_property
-    def places(self) -> Ints:
-        return self.distribution.places_of(self.scores)
-
-    def prepare_for_groups(self) -> None:
-        """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
-        _ = self.places, self.distribution.area
-
-    def release(self) -> None:
-        """Forget the sorted scores, which at 100 million rows take gigabytes."""
-        for name in ("distribution", "places"):
-            vars(self).pop(name, None)
-
-    def positives(self) -> Distribution | None:
-        """The scores of the rows with a positive label, if any has weight."""
-        weights = pick(self.weights, self.classes)
-        scores = self.scores[self.classes]
-        return Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
-
-    def take(self, rows: Ints) -> "Scored":
-        arrays = {name: pick(getattr(self, name), rows) for name in ("scores", "weights", "labels", "exposure")}
-        return replace(self, **arrays)
-
-
-class Counts:
-    """Weight, effective size and rows for each of a few kinds of row."""
-
-    def __init__(self, kinds: Ints, count: int, weights: Floats | None) -> None:
-        self._rows = tally(kinds, count).tolist()
-        self._weights = self._rows if weights is None else tally(kinds, count, weights).tolist()
-        self._squares = self._rows if weights is None else tally(kinds, count, weights * weights).tolist()
-
-    def rate(self, hits: tuple[int, ...], misses: tuple[int, ...]) -> Rate:
-        kinds = hits + misses
-        total, squares = sum(self._weights[k] for k in kinds), sum(self._squares[k] for k in kinds)
-        size = total**2 / squares if squares else 0.0
-        return Rate(sum(self._weights[k] for k in hits), total, size, sum(self._rows[k] for k in kinds))
+NO_LABELS = "no row has a label"
+TN, FP, FN, TP, BLANK_UNSELECTED, BLANK_SELECTED = range(6)
+SELECTED, UNSELECTED = (FP, TP, BLANK_SELECTED), (TN, FN, BLANK_UNSELECTED)
 
 
 @dataclass
@@ -94,35 +35,56 @@ class Profile:
 
 def profile(rows: Scored, whole: Distribution) -> Profile:
     """Measure some rows. `whole` is the distribution of all scores."""
-    result = Profile(Mean.of(lambda block: rows.scores[block], len(rows.scores), rows.weights))
+    result = Profile(Mean.of(lambda block: rows.scores[block], len(rows.scores), rows.weights, rows.counts))
     result.estimates["mean"] = result.mean.estimate()
-    median = whole.interpolated_quantile(np.array([0.5]))[0]
-    favoured = rows.scores < median if rows.low_is_favourable else rows.scores > median
-    result.add_rate("scoring_rate", Counts(favoured.view(np.uint8), 2, rows.weights).rate((1,), (0,)))
+    result.estimates["median"] = Estimate(value=rows.distribution.median, rows=rows.people)
+    past_median = rows.scores < whole.median if rows.low_is_favourable else rows.scores > whole.median
+    result.add_rate("scoring_rate", Counts(past_median.view(np.uint8), 2, rows.weights, rows.counts).rate((1,), (0,)))
+    counts = add_decision_rates(result, rows)
+    if rows.labels is None:
+        return result
+    if rows.labelled is not None:
+        result.add_rate("labelled_share", counts.rate((TN, FP, FN, TP), (BLANK_UNSELECTED, BLANK_SELECTED)))
+    known, chances = rows.with_labels(), rows.kind in ("probability", "decision")
+    if rows.classes is not None:
+        _add_ranking(result, known, counts, whole if chances else None)
+    if rows.classes is None or chances or rows.kind == "rate":
+        _add_losses(result, known, counts)
+    return result
 
+
+def add_decision_rates(result: Profile, rows: Scored) -> Counts:
+    """All that depends on the cut-off. Returns the counts by decision and label."""
     decisions, classes = rows.decisions, rows.classes
     kinds = np.zeros(len(rows.scores), np.uint8) if decisions is None else decisions.view(np.uint8)
-    counts = Counts(kinds if classes is None else kinds + 2 * classes.view(np.uint8), 4, rows.weights)
+    if classes is not None:
+        kinds = kinds + 2 * classes.view(np.uint8)
+    if rows.labelled is not None:
+        kinds = np.where(rows.labelled, kinds, kinds % 2 + BLANK_UNSELECTED)
+    counts = Counts(kinds, 6, rows.weights, rows.counts)
     if decisions is not None:
-        sides = ((FP, TP), (TN, FN))
-        result.add_rate("selection_rate", counts.rate(*sides))
-        result.add_rate("favourable_rate", counts.rate(*(sides[::-1] if rows.low_is_favourable else sides)))
+        result.add_rate("selection_rate", counts.rate(SELECTED, UNSELECTED))
+        sides = (UNSELECTED, SELECTED) if rows.low_is_favourable else (SELECTED, UNSELECTED)
+        result.add_rate("favourable_rate", counts.rate(*sides))
         if classes is not None:
             _add_error_rates(result, counts)
-    probabilities = whole.values[0] >= 0 and whole.values[-1] <= 1
-    if classes is not None:
-        _add_ranking(result, rows, counts, whole if probabilities and rows.exposure is None else None)
-    if rows.labels is not None and (classes is None or probabilities or rows.exposure is not None):
-        _add_losses(result, rows, rows.labels, counts)
-    return result
+            _add_favourable_error_rates(result, counts, rows.low_is_favourable)
+    return counts
 
 
 def cost(rows: Scored) -> tuple[str, float | None]:
     """The one figure by which a repair is priced: AUC for classes, and squared error for amounts."""
     if rows.classes is None:
         return "mse", profile(rows, rows.distribution).estimates["mse"].value
-    positives = rows.positives()
-    return "auc", auc(rows.distribution, positives) if positives and positives.rows < rows.distribution.rows else None
+    return "auc", auc_estimate(rows).value
+
+
+def auc_estimate(rows: Scored) -> Estimate:
+    """The AUC with its interval, for rows whose labels are classes."""
+    known = rows.with_labels()
+    assert known.classes is not None
+    counts = Counts(2 * known.classes.view(np.uint8), 4, known.weights, known.counts)
+    return _auc_estimate(known, known.positives(), counts)
 
 
 def auc(everyone: Distribution, positives: Distribution) -> float:
@@ -169,51 +131,74 @@ def _add_error_rates(result: Profile, counts: Counts) -> None:
     result.estimates["f1"] = f1
 
 
-def _add_ranking(result: Profile, rows: Scored, counts: Counts, deciles_of: Distribution | None) -> None:
+def _add_favourable_error_rates(result: Profile, counts: Counts, low_is_favourable: bool) -> None:
+    """The error rates as the person sees them. They do not change if score and label are both turned round."""
+    granted, denied, lucky, refused = (TN, FP, FN, TP) if low_is_favourable else (TP, FN, FP, TN)
+    none_deserving, none_other = (NO_NEGATIVES, NO_POSITIVES) if low_is_favourable else (NO_POSITIVES, NO_NEGATIVES)
+    result.add_rate("opportunity_rate", counts.rate((granted,), (denied,)), none_deserving)
+    result.add_rate("undeserved_rate", counts.rate((lucky,), (refused,)), none_other)
+    result.add_rate("favourable_precision", counts.rate((granted,), (lucky,)), "no favourable decision has a label")
+
+
+def _auc_estimate(rows: Scored, hits: Distribution | None, counts: Counts) -> Estimate:
     positives, negatives = counts.rate((), (FN, TP)), counts.rate((), (TN, FP))
-    everyone = rows.distribution
+    if not hits or not negatives.total:
+        return undefined(NO_NEGATIVES if hits else NO_POSITIVES if negatives.total else NO_LABELS, rows.people)
+    area = auc(rows.distribution, hits)
+    low, high = auc_bounds(area, positives.size, negatives.size)
+    return Estimate(value=area, low=low, high=high, rows=rows.people)
+
+
+def _add_ranking(result: Profile, rows: Scored, counts: Counts, deciles_of: Distribution | None) -> None:
     hits = rows.positives()
-    if hits and negatives.total:
-        area = auc(everyone, hits)
-        low, high = auc_bounds(area, positives.size, negatives.size)
-        result.estimates["auc"] = Estimate(value=area, low=low, high=high, rows=everyone.rows)
-    else:
-        result.estimates["auc"] = undefined(NO_NEGATIVES if hits else NO_POSITIVES, everyone.rows)
-    if deciles_of:
-        shares, expected, observed = calibration(everyone, hits, deciles_of)
+    result.estimates["auc"] = _auc_estimate(rows, hits, counts)
+    if deciles_of and not rows.has_weight:
+        result.estimates["calibration_error"] = undefined(NO_LABELS, 0)
+    elif deciles_of:
+        shares, expected, observed = calibration(rows.distribution, hits, deciles_of)
         error = float(shares @ np.abs(observed - expected))
         # Each decile's error is half-normal if the scores are calibrated.
-        spreads = np.sqrt(shares * expected * (1 - expected) / result.mean.size)
-        chance = float(0.8 * spreads.sum() + 1.2 * np.linalg.norm(spreads))
+        spreads = np.sqrt(shares * expected * (1 - expected) / counts.rate((FN, TP), (TN, FP)).size)
+        chance = float(0.8 * spreads.sum() + 1.2 * np.sqrt(spreads @ spreads))
         result.estimates["calibration_error"] = Estimate(
-            value=error, low=max(0.0, error - chance), high=min(1.0, error + chance), chance=chance, rows=everyone.rows
+            value=error, low=max(0.0, error - chance), high=min(1.0, error + chance), chance=chance, rows=rows.people
         )
 
 
-def _add_losses(result: Profile, rows: Scored, labels: Bools | Floats, counts: Counts) -> None:
-    size, classes = len(rows.scores), rows.classes
-    expected = rows.scores if rows.exposure is None else rows.scores * rows.exposure
+def _add_losses(result: Profile, rows: Scored, counts: Counts) -> None:
+    labels, classes = rows.labels, rows.classes
+    assert labels is not None
+    exposure = rows.exposure if rows.kind == "rate" else None
+    expected = rows.scores if exposure is None else rows.scores * exposure
+    weights = rows.weights if exposure is None else rows.label_weights
     terms = {
         "mse": lambda block: (labels[block] - expected[block]) ** 2,
         "mae": lambda block: np.abs(labels[block] - expected[block]),
     }
-    if classes is not None and rows.exposure is None:
+    if classes is not None and exposure is None:
         terms["log_loss"] = lambda block: log_losses(expected[block], classes[block])
+    if not rows.has_weight:
+        result.estimates |= {name: undefined(NO_LABELS, 0) for name in (*terms, "actual_to_expected")}
+        return
+
+    def mean_of(term: Callable[[slice], Floats]) -> Mean:
+        return Mean.of(term, len(expected), weights, rows.counts)
+
     with np.errstate(over="ignore", invalid="ignore"):
         for name, term in terms.items():
-            result.estimates[name] = Mean.of(term, size, rows.weights).estimate(least=0.0)
+            result.estimates[name] = mean_of(term).estimate(least=0.0)
 
-    base = result.mean.value if rows.exposure is None else float(np.average(expected, weights=rows.weights))
+    base = float(np.average(expected, weights=weights))
     if base <= 0:
-        result.estimates["actual_to_expected"] = undefined("the scores do not sum to more than 0", size)
+        result.estimates["actual_to_expected"] = undefined("the scores do not sum to more than 0", rows.people)
         return
-    if classes is not None:
+    if classes is not None and exposure is None:
         rate = counts.rate((FN, TP), (TN, FP))
-        actual, (low, high) = rate.value, rate.bounds(critical_value())
+        actual, (low, high) = rate.value, rate.own_bounds()
     else:
-        actual = float(np.average(labels, weights=rows.weights))
-        residual = Mean.of(lambda block: labels[block] - actual / base * expected[block], size, rows.weights)
+        actual = float(np.average(labels, weights=weights))
+        residual = mean_of(lambda block: labels[block] - actual / base * expected[block])
         low, high = (actual + end for end in residual.bounds(critical_value())) if actual else (-np.inf, np.inf)
     result.estimates["actual_to_expected"] = Estimate(
-        value=actual / base, low=finite(low / base), high=finite(high / base), rows=size
+        value=actual / base, low=finite(low / base), high=finite(high / base), rows=rows.people
     )

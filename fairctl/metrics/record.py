@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
-from fairctl.base.errors import quoted, require
+from fairctl.base.errors import InputError, quoted
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.stats.estimate import Estimate
 
@@ -14,9 +15,12 @@ class Place:
     metric: str
     attribute: str | None = None
     group: str | None = None
+    segment: str | None = None
+    feature: str | None = None
 
     def __post_init__(self) -> None:
-        require(self.metric in CATALOGUE, f"{quoted(self.metric)} is not a metric")
+        if self.metric not in CATALOGUE:
+            raise InputError(f"{quoted(self.metric)} is not a metric")
 
 
 @dataclass(kw_only=True)
@@ -25,13 +29,26 @@ class Metric(Estimate, Place):
 
 
 def placed(
-    estimates: dict[str, Estimate], score: str, attribute: str | None = None, group: str | None = None
+    estimates: dict[str, Estimate],
+    score: str,
+    attribute: str | None = None,
+    group: str | None = None,
+    *,
+    segment: str | None = None,
+    feature: str | None = None,
 ) -> list[Metric]:
     """Metrics in the catalogue's order. A number too large for a float is undefined."""
+    place: dict[str, Any] = {
+        "score": score,
+        "attribute": attribute,
+        "group": group,
+        "segment": segment,
+        "feature": feature,
+    }
     metrics = []
     for name in CATALOGUE:
         if (estimate := estimates.get(name)) is not None:
-            metric = Metric(score=score, metric=name, attribute=attribute, group=group, **vars(estimate))
+            metric = Metric(metric=name, **place, **vars(estimate))
             if metric.value is not None and not math.isfinite(metric.value):
                 metric.value, metric.low, metric.high, metric.note = None, None, None, "too large to compute"
             metrics.append(metric)

@@ -61,6 +61,10 @@ class Distribution:
     def deviation(self) -> float:
         return float(np.sqrt(self._moment(2, self.mean)))
 
+    @cached_property
+    def median(self) -> float:
+        return float(self.interpolated_quantile(np.array([0.5]))[0])
+
     def share_at_most(self, scores: Floats) -> Floats:
         return self.ranks[np.searchsorted(self.values, scores, side="right")]
 

@@ -22,6 +22,8 @@ class Estimate:
     versus: str | None = None
     sampled: bool = False
     note: str | None = None
+    simultaneous: bool = False
+    """Whether the interval holds together with those of all the attribute's other groups."""
 
 
 def undefined(reason: str, rows: int | None = None) -> Estimate:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, blocks
+from fairctl.base.arrays import Floats, blocks, pick
 from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.student import student_quantile
 
 
 @cache
@@ -19,12 +20,17 @@ def critical_value(comparisons: int = 1) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / max(1, comparisons))
 
 
+def squared_weights(weights: Floats, counts: Floats | None) -> Floats:
+    """The sum of each row's people's squared weights."""
+    return weights * weights if counts is None else weights * (weights / np.maximum(counts, 1e-300))
+
+
 @dataclass(frozen=True)
 class Rate:
     hits: float
     total: float
     size: float
-    """The effective sample size: (Σw)² / Σw², which is the row count if there are no weights."""
+    """The effective sample size, which is the number of people if there are no weights."""
     rows: int
 
     @property
@@ -40,21 +46,33 @@ class Rate:
         return (self.hits * other.total - other.hits * self.total) / (self.total * other.total)
 
     def bounds(self, z: float) -> tuple[float, float]:
-        """Wilson's interval with continuity correction, which holds its level even for groups of 20."""
+        """Bounds from which to build those of a gap or ratio.
+
+        Two rates' steps smooth each other out, so the continuity correction fades away between 50 and 100 rows.
+        """
+        return self._wilson(z, min(1.0, max(0.0, 2 - self.size / 50)))
+
+    def own_bounds(self) -> tuple[float, float]:
+        """With the whole continuity correction, which holds the level even for a rare outcome in a group of 20."""
+        return self._wilson(critical_value(), 1.0)
+
+    def _wilson(self, z: float, correction: float) -> tuple[float, float]:
+        size = self.size
 
         def upper(share: float) -> float:
-            share += 0.5 / self.size
+            share += correction * 0.5 / size
             if share >= 1:
                 return 1.0
-            spread = z * math.sqrt(share * (1 - share) / self.size + (z / self.size) ** 2 / 4)
-            return (share + z * z / (2 * self.size) + spread) / (1 + z * z / self.size)
+            spread = z * math.sqrt(share * (1 - share) / size + (z / size) ** 2 / 4)
+            return (share + z * z / (2 * size) + spread) / (1 + z * z / size)
 
-        return 1 - upper(1 - self.value), upper(self.value)
+        value = self.value
+        return 1 - upper(1 - value), upper(value)
 
     def estimate(self, if_empty: str = "no rows") -> Estimate:
         if not self.total:
             return undefined(if_empty, 0)
-        low, high = self.bounds(critical_value())
+        low, high = self.own_bounds()
         return Estimate(value=self.value, low=low, high=high, rows=self.rows)
 
 
@@ -67,35 +85,48 @@ class Mean:
     rows: int
 
     @classmethod
-    def of(cls, term: Callable[[slice], Floats], rows: int, weights: Floats | None) -> "Mean":
-        """The mean of a per-row term that is computed block by block, to bound memory."""
-        sums, centre, squares = np.zeros(4), None, 0.0
+    def of(
+        cls, term: Callable[[slice], Floats], rows: int, weights: Floats | None, counts: Floats | None = None
+    ) -> "Mean":
+        """The mean of a per-row term that is computed block by block, to bound memory.
+
+        `counts` are the people that each row stands for, and are a factor of its weight.
+        """
+        sums, square_sums, centre = np.zeros(4), np.zeros(3), None
         for block in blocks(rows, 1 << 16):
             values = term(block)
-            centre = float(np.clip(values.mean(), values.min(), values.max())) if centre is None else centre
+            # One of the values themselves, so that a constant has no spread at all.
+            centre = (
+                float(np.sort(values[:: len(values) // 7 + 1])[min(len(values) // 2, 2)]) if centre is None else centre
+            )
             centred = values - centre
-            powers = np.ones(len(values)) if weights is None else weights[block].copy()
-            squares += float(powers @ powers)
-            sums[0] += powers.sum()
-            for power in (1, 2, 3):
-                powers *= centred
-                sums[power] += powers.sum()
-        first, second, third = sums[1:] / sums[0]
-        deviation = np.sqrt(max(0.0, second - first**2))
-        cube = deviation**3
+            squared = centred * centred
+            if weights is None:
+                sums += len(values), centred.sum(), squared.sum(), squared @ centred
+            else:
+                own = weights[block]
+                sums += own.sum(), own @ centred, own @ squared, (own * centred) @ squared
+                squares = squared_weights(own, pick(counts, block))
+                square_sums += squares.sum(), squares @ centred, squares @ squared
+        total = sums[0]
+        first, second, third = sums[1:] / total
+        variance = max(0.0, second - first**2)
+        cube = np.sqrt(variance) ** 3
         skewness = (third - 3 * first * second + 2 * first**3) / cube if 0 < cube < math.inf else 0.0
-        return cls(
-            float((centre or 0.0) + first), float(deviation), float(skewness), float(sums[0] ** 2 / squares), rows
-        )
+        size = total
+        if weights is not None:
+            # Kish's size is too large if the heavy rows are also the outlying ones.
+            spread = square_sums @ (first**2, -2 * first, 1)
+            size = total**2 / max(square_sums[0], spread / variance if 0 < variance < math.inf else 0.0)
+        people = rows if counts is None else round(float(counts.sum()))
+        return cls(float((centre or 0.0) + first), math.sqrt(variance), float(skewness), float(size), people)
 
     def bounds(self, z: float) -> tuple[float, float]:
         """Student's interval, widened on the side of the long tail."""
         if self.size < 1.5:
             return -math.inf, math.inf
         freedom = max(1.0, self.size - 1)
-        # The Cornish-Fisher series for Student's quantile. Importing SciPy for it would double a small audit.
-        series = ((z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3) / 384)
-        t = z + sum(term / freedom**order for order, term in enumerate(series, 1))
+        t = student_quantile(z, freedom)
         # Four times the Edgeworth correction, since a small sample understates its skew.
         lean = self.skewness * (2 * z * z + 1) / (1.5 * math.sqrt(self.size))
         error = self.deviation / math.sqrt(freedom)
@@ -152,7 +183,10 @@ def ratio_bounds(first: Bounded, second: Bounded) -> tuple[Floats, Floats]:
 
 
 def fisher_p_value(first: Rate, second: Rate) -> float:
-    """Fisher's exact test, two-sided. Weighted rates use their effective counts."""
+    """Fisher's exact test, two-sided. Weighted rates use their effective counts.
+
+    SciPy has it, but importing that would triple the time of a small audit.
+    """
     size, other = max(1, round(first.size)), max(1, round(second.size))
     hits = round(first.value * size)
     total = hits + round(second.value * other)

@@ -1,0 +1,99 @@
+"""One score column with all that is known about its rows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.metrics.kinds import Kind, kind_of
+from fairctl.metrics.outcome import Outcome
+from fairctl.stats.distribution import Distribution
+
+_PER_ROW = ("scores", "weights", "labels", "exposure", "counts", "labelled")
+
+
+@dataclass
+class Scored:
+    scores: Floats
+    weights: Floats | None = None
+    """What a row weighs in every figure: its weight, count and exposure multiplied."""
+    labels: Bools | Floats | None = None
+    """Booleans for classes, floats for amounts. With exposure, a label is the total over the row's time at risk."""
+    exposure: Floats | None = None
+    threshold: float | None = None
+    outcome: Outcome = field(default_factory=Outcome)
+    counts: Floats | None = None
+    """How many people each row stands for."""
+    labelled: Bools | None = None
+    """If some labels are blank, the rows that have one. Read labels through `with_labels`."""
+    stated_kind: Kind | None = None
+
+    @cached_property
+    def kind(self) -> Kind:
+        amounts = self.labels is not None and self.classes is None
+        return self.stated_kind or kind_of(self.scores, exposure=self.exposure is not None, amounts=amounts)
+
+    @property
+    def low_is_favourable(self) -> bool:
+        return self.outcome.low_is_favourable
+
+    @property
+    def classes(self) -> Bools | None:
+        return self.labels if self.labels is not None and self.labels.dtype == bool else None  # type: ignore[return-value]
+
+    @property
+    def decisions(self) -> Bools | None:
+        """Who is selected."""
+        return None if self.threshold is None else self.scores >= self.threshold
+
+    @property
+    def favoured(self) -> Bools | None:
+        """Who gets the favourable decision."""
+        decisions = self.decisions
+        return None if decisions is None else self.outcome.favoured(decisions)
+
+    @cached_property
+    def people(self) -> int:
+        return len(self.scores) if self.counts is None else round(float(self.counts.sum()))
+
+    @property
+    def has_weight(self) -> bool:
+        return len(self.scores) > 0 and (self.weights is None or bool(self.weights.any()))
+
+    @cached_property
+    def label_weights(self) -> Floats | None:
+        """The weights without the exposure, which a label holds already."""
+        if self.exposure is None or self.weights is None:
+            return self.weights
+        return np.divide(self.weights, self.exposure, out=np.zeros(len(self.scores)), where=self.exposure > 0)
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        return Distribution.of(self.scores, self.weights)
+
+    @cached_property
+    def places(self) -> Ints:
+        return self.distribution.places_of(self.scores)
+
+    def prepare_for_groups(self) -> None:
+        """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
+        _ = self.places, self.distribution.area, self.kind
+
+    def release(self) -> None:
+        """Forget the sorted scores, which at 100 million rows take gigabytes."""
+        for name in ("distribution", "places"):
+            vars(self).pop(name, None)
+
+    def with_labels(self) -> "Scored":
+        """The rows whose label is known."""
+        return self if self.labelled is None else replace(self.take(np.flatnonzero(self.labelled)), labelled=None)
+
+    def positives(self) -> Distribution | None:
+        """The scores of the rows with a positive label, if any has weight."""
+        weights = pick(self.weights, self.classes)
+        scores = self.scores[self.classes]
+        return Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
+
+    def take(self, rows: Ints) -> "Scored":
+        return replace(self, stated_kind=self.kind, **{name: pick(getattr(self, name), rows) for name in _PER_ROW})
