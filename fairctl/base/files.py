@@ -1,31 +1,54 @@
 """Output that appears whole or not at all."""
 
+import io
 import os
 import shutil
 import sys
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, TypeAlias
 
-from fairctl.base.errors import InputError
+from fairctl.base.errors import InputError, require
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+
+_HELD: "ContextVar[list[_Output] | None]" = ContextVar("held outputs", default=None)
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Every output that is written in this block appears when it ends, or none does."""
+    if _HELD.get() is not None:
+        yield
+        return
+    outputs: list[_Output] = []
+    token = _HELD.set(outputs)
+    try:
+        yield
+        _publish(outputs)
+    finally:
+        _HELD.reset(token)
+        for output in outputs:
+            output.discard()
 
 
 @contextmanager
 def whole_output(path: PathLike) -> Iterator[IO[bytes]]:
     """A file to write to, which reaches `path` only if the block succeeds. `-` is stdout."""
     name = os.fspath(path)
-    if os.path.isdir(name):
-        raise InputError(f"Cannot write {name}: it is a folder. Name a file.")
-    try:
-        with _spooled(name) if is_stream(name) else _renamed(Path(name).resolve()) as file:
-            yield file
-    except OSError as error:
-        place = "the output" if name == "-" else name
-        raise InputError(f"Cannot write {place}: {error.strerror or error}.") from error
+    require(not os.path.isdir(name), f"Cannot write {name}: it is a folder. Name a file.")
+    with together(), _naming(name):
+        output = _Stream(name) if is_stream(name) else _File(name)
+        held = _HELD.get()
+        assert held is not None
+        held.append(output)
+        yield output.open()
+        output.finish()
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
@@ -58,25 +81,103 @@ def is_stream(name: str) -> bool:
 
 
 @contextmanager
-def _spooled(name: str) -> Iterator[IO[bytes]]:
-    # Held back until complete: the next command in a pipe cannot tell a short table from a whole one.
-    with tempfile.TemporaryFile() as spool:
-        yield spool
-        spool.seek(0)
-        with open(sys.stdout.fileno(), "wb", closefd=False) if name == "-" else open(name, "ab") as stream:
-            shutil.copyfileobj(spool, stream, 1 << 20)
-
-
-@contextmanager
-def _renamed(path: Path) -> Iterator[IO[bytes]]:
-    partial = path.with_name(f".{path.name[:60]}.{os.urandom(4).hex()}.partial")
+def _naming(name: str) -> Iterator[None]:
     try:
-        with open(partial, "xb") as file:
-            if path.exists():
-                shutil.copymode(path, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {'the output' if name == '-' else name}: {error.strerror or error}.") from error
+
+
+def _publish(outputs: "list[_Output]") -> None:
+    # Streams go first, as they are the likeliest to fail. A file, unlike them, can be put back.
+    ready = sorted((output for output in outputs if output.finished), key=lambda output: isinstance(output, _File))
+    with ExitStack() as undo:
+        for output in ready:
+            with _naming(output.name):
+                if isinstance(output, _File) and output is not ready[-1]:
+                    output.keep_old()
+                    undo.callback(output.restore)
+                output.publish()
+        undo.pop_all()
+
+
+class _Output(ABC):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.finished = False
+        self._file: IO[bytes] = io.BytesIO()
+
+    @abstractmethod
+    def open(self) -> IO[bytes]: ...
+
+    @abstractmethod
+    def publish(self) -> None: ...
+
+    def finish(self) -> None:
+        self._file.flush()
+        self.finished = True
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+
+class _Stream(_Output):
+    """Held back until complete: the next command in a pipe cannot tell a short table from a whole one."""
+
+    def open(self) -> IO[bytes]:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        return self._file
+
+    def publish(self) -> None:
+        self._file.seek(0)
+        with open(sys.stdout.fileno(), "wb", closefd=False) if self.name == "-" else open(self.name, "ab") as stream:
+            shutil.copyfileobj(self._file, stream, 1 << 20)
+
+
+class _File(_Output):
+    """Written under a hidden name, and renamed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._path = Path(name).resolve()
+        hidden = f".{self._path.name[:60]}.{os.urandom(4).hex()}"
+        self._partial, self._old = self._path.with_name(f"{hidden}.partial"), self._path.with_name(f"{hidden}.old")
+
+    def open(self) -> IO[bytes]:
+        self._file = open(self._partial, "xb")  # noqa: SIM115
+        if self._path.exists():
+            old = self._path.stat()
+            # Anyone may keep a group of their own, and only root the owner.
+            for owner, group in ((-1, old.st_gid), (old.st_uid, -1)) if hasattr(os, "chown") else ():
+                with suppress(OSError):
+                    os.chown(self._partial, owner, group)
+            shutil.copymode(self._path, self._partial)
+        return self._file
+
+    def finish(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        super().finish()
+        self._file.close()
+
+    def keep_old(self) -> None:
+        try:
+            os.link(self._path, self._old)
+        except OSError:
+            # Some file systems have no links.
+            if self._path.exists():
+                shutil.copy2(self._path, self._old)
+
+    def publish(self) -> None:
+        self._partial.replace(self._path)
+
+    def restore(self) -> None:
+        with suppress(OSError):
+            self._old.replace(self._path) if self._old.exists() else self._path.unlink()
+
+    def discard(self) -> None:
+        super().discard()
+        for path in (self._partial, self._old):
+            with suppress(OSError):
+                path.unlink()

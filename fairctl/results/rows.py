@@ -101,8 +101,10 @@ def with_columns(
 ) -> "pa.Table | PathLike":
     """Append computed columns, and a decision on the last if there is a threshold.
 
-    `finish` runs after the last batch and before the output appears, so if it fails nothing is written.
+    Every row is written, also those that --where left out of `table`. `compute` runs on several batches at once.
+    `finish` runs after the last batch. If it fails nothing is written, and files that it saves appear with the rows.
     """
+    table = table.whole
     threshold, output = settings.threshold, settings.output
     names = names if threshold is None else [*names, decision_name(names[-1])]
     require_free_names(table, names)
@@ -111,14 +113,15 @@ def with_columns(
         columns = compute(batch)
         if threshold is not None:
             columns.append((columns[-1] >= threshold).view(np.int8))
-        return appended(batch.arrow(), dict(zip(names, columns, strict=True)))
+        return appended(batch.arrow().select(range(len(batch.own_names))), dict(zip(names, columns, strict=True)))
 
     def batches() -> Iterator[pa.Table]:
         done = 0
         for batch in runner.map(extend, table.batches()):
             yield batch
             done += batch.num_rows
-            runner.report("Writing rows", done, table.rows)
+            runner.report("Writing rows", done, table.known_rows)
+        runner.report("Writing rows", done, done)
         finish()
 
     if output is None:

@@ -1,10 +1,15 @@
 """Options that name columns, and mean the same in every command."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from fairctl.base.errors import require
 from fairctl.base.options import COLUMNS, SIMILARITY, Level, Names, Option
 from fairctl.base.settings import Settings
+
+if TYPE_CHECKING:
+    from fairctl.tables.io.source import Data
+
+ROWS = "Which rows"
 
 Label = Annotated[str | None, Option(COLUMNS, "The true outcome.", "COL")]
 Positive = Annotated[
@@ -14,9 +19,41 @@ Positive = Annotated[
 Sensitive = Annotated[
     Names, Option(COLUMNS, "Sensitive attributes, such as sex,race. age:25:60 cuts a number into bands.", "COLS")
 ]
-Weight = Annotated[str | None, Option(COLUMNS, "Row weights.", "COL")]
+Weight = Annotated[str | None, Option(COLUMNS, "Sampling weights. They do not make the sample larger.", "COL")]
 Id = Annotated[str | None, Option(COLUMNS, "The row identifier. It is never a feature.", "COL")]
 Exact = Annotated[bool, Option(SIMILARITY, "Use every pair of rows, even in a large table.")]
+
+
+class JoinSettings(Settings):
+    id: Id = None
+    join: Annotated[
+        "Data | None",
+        Option(ROWS, "Read more columns from this table, matched on --id. They are not written.", "FILE", path="table"),
+    ] = None
+
+
+class TableSettings(JoinSettings):
+    """Which rows are used, and which of them have no known group."""
+
+    where: Annotated[
+        Names, Option(ROWS, "Use only these rows: COL=A,B or COL!=A or COL>=X. Repeat it to narrow them.", "COL=A")
+    ] = ()
+    unknown: Annotated[
+        Names | None,
+        Option(COLUMNS, "Group values that, like a blank, mean not known. Default: unknown, N/A and such.", "VALUES"),
+    ] = None
+
+
+class WeightSettings(Settings):
+    weight: Weight = None
+    count: Annotated[str | None, Option(COLUMNS, "Each row stands for this many people.", "COL")] = None
+    exposure: Annotated[
+        str | None, Option(COLUMNS, "Time at risk. The score is a rate, and every figure is weighted by this.", "COL")
+    ] = None
+
+    @property
+    def weight_columns(self) -> list[str]:
+        return [name for name in (self.weight, self.count, self.exposure) if name]
 
 
 class FeatureSettings(Settings):

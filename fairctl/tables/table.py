@@ -1,12 +1,17 @@
 """A table whose columns are found by the names users type, and read only when needed."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
+from typing import Self
 
+import numpy as np
 import pyarrow as pa
 
+from fairctl.base.arrays import Bools, Ints
 from fairctl.base.errors import InputError, quoted, suggestion
+from fairctl.tables.conventions import Conventions, Ledger
 
 
 def name_key(name: str) -> str:
@@ -31,18 +36,40 @@ class Origin:
 
 
 class Table:
-    """Rows in memory. A subclass may keep them on disk."""
+    """Rows in memory. A subclass may keep them on disk, where `rows` and `column` cost a pass and `batches` streams."""
 
-    def __init__(self, data: pa.Table, origin: Origin, first_row: int = 0) -> None:
+    first_row = 0
+    """For a batch, the position of its first row in the table that it came from."""
+
+    def __init__(self, data: pa.Table, origin: Origin, ledger: Ledger | None = None) -> None:
         self._data = data
         self.origin = origin
-        self.first_row = first_row
-        self.rows: int = data.num_rows
+        self.ledger = ledger or Ledger()
         self.schema: pa.Schema = data.schema
         self.names: list[str] = data.schema.names
+        self.own_names = self.names
+        """Without the columns that --join adds, which are features only if named, and are never written."""
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
             self._positions.setdefault(name_key(name), []).append(position)
+
+    @property
+    def rows(self) -> int:
+        return self._data.num_rows
+
+    @property
+    def known_rows(self) -> int | None:
+        """The number of rows, unless the file would have to be read to count them."""
+        return self.rows
+
+    @property
+    def whole(self) -> "Table":
+        """All the rows, with those that --where leaves out."""
+        return self
+
+    def includes(self, batch: "Table") -> Bools:
+        """Which rows of a batch of `whole` are among these."""
+        return np.ones(batch.rows, dtype=bool)
 
     def has(self, name: str) -> bool:
         return name_key(name) in self._positions
@@ -50,6 +77,9 @@ class Table:
     def resolve(self, name: str) -> str:
         """The table's own spelling of a column name."""
         return self.names[self._matches(name)[0]]
+
+    def load(self, names: Iterable[str | None]) -> None:
+        """Say which columns will be asked for, so that one pass over a CSV file reads them all."""
 
     def column(self, name: str) -> pa.ChunkedArray:
         first, *others = (self._read(position) for position in self._matches(name))
@@ -67,17 +97,46 @@ class Table:
         return self._data
 
     def batches(self) -> Iterator["Table"]:
-        yield self
+        """The rows in order, in batches that are never empty."""
+        done = 0
+        for data in self._pieces():
+            if data.num_rows:
+                yield Batch(self, data, done)
+                done += data.num_rows
+
+    def take(self, rows: Ints) -> "Table":
+        """Some of the rows, by rising position. Errors still name the file's own row."""
+        return Subset(self, rows)
+
+    def conventions(self) -> Conventions:
+        """How the columns have been read so far, for a fitted file to keep."""
+        return Conventions(self.origin.delimiter, dict(self.ledger.decimals), dict(self.ledger.unknown))
+
+    def read_as(self, conventions: Conventions) -> Self:
+        """The same rows, to be read as a fit read its own."""
+        if self.ledger.kept == conventions:
+            return self
+        view = copy(self)
+        view.ledger = Ledger(self.ledger.notes, conventions)
+        return view
+
+    def file_of(self, name: str) -> "Table":
+        """The whole file that a column comes from."""
+        return self
+
+    def place(self, row: int) -> str:
+        """The file and its own row, counted from 1 below the header."""
+        number = int(row) + 1
+        line = "" if self.origin.header_line is None else f" (line {self.origin.header_line + number})"
+        return f"{self.origin.name}, row {number}{line}"
 
     def error(self, name: str, row: int | None, problem: str) -> InputError:
-        """An error that names file, row and column. Rows count from 1, below the header."""
-        place = ""
-        if row is not None:
-            number = self.first_row + int(row) + 1
-            place = f", row {number}"
-            if self.origin.header_line is not None:
-                place += f" (line {self.origin.header_line + number})"
-        return InputError(f"{self.origin.name}{place}, column {quoted(name.strip())}: {problem}")
+        """An error that names file, row and column."""
+        place = self.origin.name if row is None else self.place(row)
+        return InputError(f"{place}, column {quoted(name.strip())}: {problem}")
+
+    def _pieces(self) -> Iterator[pa.Table]:
+        yield self.arrow()
 
     def _read(self, position: int) -> pa.ChunkedArray:
         return self._data.column(position)
@@ -87,3 +146,82 @@ class Table:
         if not positions:
             raise InputError(f"{self.origin.name} has no column {quoted(name)}. {suggestion(name, self.names)}")
         return [position for position in positions if self.names[position] == name] or positions
+
+
+class View(Table):
+    """Rows of another table, in whose terms errors are given."""
+
+    def __init__(self, parent: Table, data: pa.Table) -> None:
+        super().__init__(data, parent.origin, parent.ledger)
+        self.own_names = parent.own_names
+        self._parent = parent
+
+    def load(self, names: Iterable[str | None]) -> None:
+        self._parent.load(names)
+
+    def file_of(self, name: str) -> Table:
+        return self._parent.file_of(name)
+
+    def place(self, row: int) -> str:
+        return self._parent.place(self._parent_row(row))
+
+    def error(self, name: str, row: int | None, problem: str) -> InputError:
+        return self._parent.error(name, None if row is None else self._parent_row(row), problem)
+
+    def _parent_row(self, row: int) -> int:
+        return row
+
+
+class Batch(View):
+    def __init__(self, parent: Table, data: pa.Table, first_row: int) -> None:
+        super().__init__(parent, data)
+        self.first_row = first_row
+
+    def _parent_row(self, row: int) -> int:
+        return self.first_row + row
+
+
+class Subset(View):
+    def __init__(self, parent: Table, positions: Ints) -> None:
+        super().__init__(parent, without_rows(parent.schema))
+        self.positions = positions
+
+    @property
+    def rows(self) -> int:
+        return len(self.positions)
+
+    @property
+    def whole(self) -> Table:
+        whole = copy(self._parent)
+        whole.ledger = self.ledger
+        return whole
+
+    def includes(self, batch: Table) -> Bools:
+        return self._mask(batch.first_row, batch.rows)
+
+    def head(self, rows: int) -> pa.Table:
+        return next(self.batches()).head(rows)
+
+    def arrow(self) -> pa.Table:
+        return pa.concat_tables(self._pieces())
+
+    def _pieces(self) -> Iterator[pa.Table]:
+        for batch in self._parent.batches():
+            yield batch.arrow().filter(self.includes(batch))
+
+    def _read(self, position: int) -> pa.ChunkedArray:
+        column = self._parent._read(position)
+        return column.filter(self._mask(0, len(column)))
+
+    def _mask(self, first: int, rows: int) -> Bools:
+        start, stop = np.searchsorted(self.positions, [first, first + rows])
+        mask = np.zeros(rows, dtype=bool)
+        mask[self.positions[start:stop] - first] = True
+        return mask
+
+    def _parent_row(self, row: int) -> int:
+        return int(self.positions[row])
+
+
+def without_rows(schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches([], schema)

@@ -4,28 +4,16 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairctl.base.arrays import Floats, scramble
-from fairctl.tables.columns.numbers import value_type
+from fairctl.tables.columns.identifiers import identifiers
 from fairctl.tables.table import Table
 
 
 def identifier_hashes(table: Table, name: str) -> NDArray[np.uint64]:
-    """FNV-1a of each identifier's UTF-8 text, trimmed, and with 12.0 read as 12."""
-    column = table.column(name)
-    try:
-        column = column.cast(value_type(column))
-        if pa.types.is_floating(column.type):
-            column = column.cast(pa.int64())
-        text = pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))
-    except pa.ArrowException as error:
-        raise table.error(name, None, "identifiers must be text or whole numbers.") from error
-    if pc.any(pc.ends_with(text, ".0")).as_py():
-        text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
-    text = text.combine_chunks()
+    """FNV-1a of each identifier's UTF-8 text."""
+    text = identifiers(table, name).combine_chunks()
     offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset :][: len(text) + 1]
     lengths = np.diff(offsets)
     if not 0 < lengths.min() <= lengths.max() <= 1000:

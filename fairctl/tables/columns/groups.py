@@ -11,7 +11,7 @@ from fairctl.base import limits
 from fairctl.base.arrays import code_type
 from fairctl.base.errors import InputError, quoted, require
 from fairctl.tables.columns.categories import BLANK, Categories, categories
-from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.unknown import known_numbers, without_unknown
 from fairctl.tables.table import Table, name_key
 
 UNKNOWN = "(unknown)"
@@ -48,11 +48,11 @@ class Attribute:
         return [f"under {cuts[0]}", *middle, f"{cuts[-1]} and over"]
 
     def read(self, table: Table) -> Categories:
-        """The groups that are present in the table."""
+        """The groups that are present in the table. Words for "not known" join the blanks."""
         if not self.cuts:
             cure = f"Is it an identifier? If it is a number, cut it into bands, as in {self.column}:25:60."
-            return categories(table, self.column, most=limits.GROUPS, cure=cure)
-        values = numbers(table, self.column, allow_missing=True)
+            return without_unknown(table, self.column, categories(table, self.column, most=limits.GROUPS, cure=cure))
+        values = known_numbers(table, self.column)
         names = [*self.band_names(), BLANK]
         bands = np.searchsorted(self.cuts, values, side="right").astype(code_type(len(names)))
         bands[np.isnan(values)] = len(names) - 1

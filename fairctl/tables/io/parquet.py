@@ -68,9 +68,13 @@ class ParquetTable(Table):
         except pa.ArrowException as error:
             raise InputError(f"The files in {origin.name} differ in their column types: {error}") from error
         super().__init__(pa.Table.from_batches([], schema), origin)
-        self.rows = rows
+        self._rows = rows
         self._parts = parts
         self._readers: dict[int, pq.ParquetFile] = {}
+
+    @property
+    def rows(self) -> int:
+        return self._rows
 
     def head(self, rows: int) -> pa.Table:
         return next(self._slices(rows), self._data)
@@ -78,10 +82,10 @@ class ParquetTable(Table):
     def arrow(self) -> pa.Table:
         return pa.concat_tables(batch.arrow() for batch in self.batches())
 
-    def batches(self) -> Iterator[Table]:
+    def _pieces(self) -> Iterator[pa.Table]:
         done = 0
         for data in self._slices(min(1 << 18, max(1024, BATCH_VALUES // len(self.names)))):
-            yield Table(data, self.origin, done)
+            yield data
             done += data.num_rows
         self._require_all_rows(done)
 

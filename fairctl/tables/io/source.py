@@ -18,7 +18,10 @@ from fairctl.base.errors import InputError, require, require_choice
 from fairctl.base.files import PathLike
 from fairctl.base.notes import Notes
 from fairctl.tables.io.delimited import read_delimited
+from fairctl.tables.joining import joined
+from fairctl.tables.settings import JoinSettings, TableSettings, WeightSettings
 from fairctl.tables.table import Origin, Table
+from fairctl.tables.where import chosen_rows, columns_named
 
 PARQUET = b"PAR1"
 GZIP = b"\x1f\x8b"
@@ -89,19 +92,39 @@ def as_source(data: Data) -> Source | Frame:
     return Source(data) if isinstance(data, str | os.PathLike) else data
 
 
-def open_table(data: Data, wanted: Iterable[str | None], notes: Notes) -> Table:
-    """Open a table. `wanted` holds the column names that the user gave, which mark the header row."""
+def open_table(data: Data, wanted: Iterable[str | None], notes: Notes, settings: JoinSettings | None = None) -> Table:
+    """Open a table, with the columns that --join adds and the rows that --where chooses.
+
+    `wanted` holds the columns that will be used. They mark a CSV file's header, and are read in one pass.
+    """
+    names = [name for name in wanted if name]
+    where = settings.where if isinstance(settings, TableSettings) else ()
+    if settings is not None:
+        require(settings.join is None or settings.id, "--join needs --id, the column on which rows are matched.")
+        names += settings.weight_columns if isinstance(settings, WeightSettings) else []
+        names += [*columns_named(where), *([settings.id] if settings.id and settings.join is not None else [])]
+    table = _opened(data, names, notes)
+    if isinstance(settings, TableSettings):
+        table.ledger.unknown_words = settings.unknown
+    if settings is not None and settings.join is not None and settings.id:
+        table = joined(table, _opened(settings.join, names, notes), settings.id)
+    return chosen_rows(table, where) if where else table
+
+
+def _opened(data: Data, wanted: list[str], notes: Notes) -> Table:
     source = as_source(data)
     if isinstance(source, Source):
         try:
-            table = _open_source(source, [name for name in wanted if name])
+            table = _open_source(source, wanted)
         except OSError as error:
             raise InputError(f"Cannot read {source.name}: {error.strerror or error}.") from error
     else:
         table = frame_table(source)
-    require(table.rows and table.names, f"{table.origin.name} has a header and no rows.")
+    require(table.known_rows != 0 and table.names, f"{table.origin.name} has a header and no rows.")
     for remark in table.origin.remarks:
         notes.note(remark)
+    table.ledger.notes = notes
+    table.load(wanted)
     return table
 
 

@@ -1,0 +1,72 @@
+"""A bounded random sample of rows that stream by, the same however they are cut into batches."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fairctl.base.arrays import Bools, Ints, scramble
+from fairctl.tables.columns.numbers import value_type
+from fairctl.tables.table import Table, View
+
+
+class RowSample:
+    """Each position has a fixed random rank, and the rows of lowest rank are kept. Threads may share one."""
+
+    def __init__(self, table: Table, most: int, columns: Sequence[str | None] = ()) -> None:
+        """`columns` of the table are kept unread, for those that need all their values at once, as labels do."""
+        self.offered = 0
+        self._table, self._most = table.whole, most
+        self._names = list(dict.fromkeys(table.resolve(name) for name in columns if name))
+        self._cut = np.uint64(2**64 - 1)
+        self._kept: list[pa.Table] = []
+        self._lock = threading.Lock()
+
+    def candidates(self, batch: Table, among: Bools | None = None) -> Ints:
+        """The rows of this batch that may end up in the sample. `among` marks those that count at all."""
+        rows = np.arange(batch.rows) if among is None else np.flatnonzero(among)
+        with self._lock:
+            self.offered += len(rows)
+        return rows[_ranks(rows + batch.first_row) <= self._cut]
+
+    def keep(self, batch: Table, rows: Ints, arrays: Sequence[np.ndarray]) -> None:
+        """`arrays` hold one value for each of `rows`, the batch's candidates."""
+        unread = [column.take(rows).cast(value_type(column)) for column in map(batch.column, self._names)]
+        columns = [rows + batch.first_row, *unread, *arrays]
+        with self._lock:
+            self._kept.append(pa.table(columns, names=list(map(str, range(len(columns))))))
+            if sum(map(len, self._kept)) > 2 * self._most:
+                self._kept = [self._lowest()]
+
+    def result(self) -> tuple[Table, list[np.ndarray]]:
+        """In the file's order: the sample's `columns`, as a table whose errors name the file's rows, and its arrays."""
+        positions, *columns = self._lowest().sort_by("0").columns
+        unread = pa.table(columns[: len(self._names)], names=self._names)
+        return _Sampled(self._table, unread, np.asarray(positions)), list(map(np.array, columns[len(self._names) :]))
+
+    def _lowest(self) -> pa.Table:
+        kept = pa.concat_tables(self._kept)
+        if len(kept) <= self._most:
+            return kept
+        ranks = _ranks(np.asarray(kept[0]))
+        self._cut = np.partition(ranks, self._most)[self._most]
+        return kept.filter(ranks < self._cut)
+
+
+class _Sampled(View):
+    def __init__(self, parent: Table, data: pa.Table, positions: Ints) -> None:
+        super().__init__(parent, data)
+        self.positions = positions
+
+    @property
+    def rows(self) -> int:
+        return len(self.positions)
+
+    def _parent_row(self, row: int) -> int:
+        return int(self.positions[row])
+
+
+def _ranks(positions: Ints) -> NDArray[np.uint64]:
+    return scramble((positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15))
