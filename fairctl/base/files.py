@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from abc import ABC, abstractmethod
@@ -28,13 +29,15 @@ def together() -> Iterator[None]:
         return
     outputs: list[_Output] = []
     token = _HELD.set(outputs)
-    try:
-        yield
-        _publish(outputs)
-    finally:
-        _HELD.reset(token)
-        for output in outputs:
-            output.discard()
+    with ExitStack() as last:
+        try:
+            yield
+            last.enter_context(_sigpipe_put_off())
+            _publish(outputs)
+        finally:
+            _HELD.reset(token)
+            for output in outputs:
+                output.discard()
 
 
 @contextmanager
@@ -101,6 +104,19 @@ def _publish(outputs: "list[_Output]") -> None:
         undo.pop_all()
 
 
+@contextmanager
+def _sigpipe_put_off() -> Iterator[None]:
+    """A reader that leaves early, as `head` does, ends the program only once the files are in place."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class _Output(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
@@ -131,7 +147,10 @@ class _Stream(_Output):
 
     def publish(self) -> None:
         self._file.seek(0)
-        with open(sys.stdout.fileno(), "wb", closefd=False) if self.name == "-" else open(self.name, "ab") as stream:
+        with (
+            suppress(BrokenPipeError),
+            open(sys.stdout.fileno(), "wb", closefd=False) if self.name == "-" else open(self.name, "ab") as stream,
+        ):
             shutil.copyfileobj(self._file, stream, 1 << 20)
 
 

@@ -1,6 +1,5 @@
 """How columns were read where a value alone does not say. A fitted file keeps this, so that one row is enough."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -31,5 +30,5 @@ class Ledger:
     """None stands for the default list."""
     unknown: dict[str, list[str]] = field(default_factory=dict)
     decimals: dict[str, str] = field(default_factory=dict)
-    forms: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    """The ways in which each column's numbers are written, over all the batches so far."""
+    forms: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By column and aspect, such as currency: how the first batch wrote its numbers. The others must agree."""

@@ -1,5 +1,6 @@
 """Options that name columns, and mean the same in every command."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from fairctl.base.errors import require
@@ -7,7 +8,7 @@ from fairctl.base.options import COLUMNS, SIMILARITY, Level, Names, Option
 from fairctl.base.settings import Settings
 
 if TYPE_CHECKING:
-    from fairctl.tables.io.source import Data
+    from fairctl.tables.io.data import Data
 
 ROWS = "Which rows"
 
@@ -21,6 +22,15 @@ Sensitive = Annotated[
 ]
 Weight = Annotated[str | None, Option(COLUMNS, "Sampling weights. They do not make the sample larger.", "COL")]
 Id = Annotated[str | None, Option(COLUMNS, "The row identifier. It is never a feature.", "COL")]
+Inferred = Annotated[
+    Names | Mapping[str, Names],
+    Option(
+        COLUMNS,
+        "An inferred attribute and its columns of probabilities, as in race=white,black,asian. "
+        "A last +other names the group that takes what is left of 1.",
+        "NAME=COLS",
+    ),
+]
 Exact = Annotated[bool, Option(SIMILARITY, "Use every pair of rows, even in a large table.")]
 
 
@@ -36,7 +46,10 @@ class TableSettings(JoinSettings):
     """Which rows are used, and which of them have no known group."""
 
     where: Annotated[
-        Names, Option(ROWS, "Use only these rows: COL=A,B or COL!=A or COL>=X. Repeat it to narrow them.", "COL=A")
+        Names,
+        Option(
+            ROWS, "Use only these rows: COL=A,B or COL!=A or COL>=X. Repeat it to narrow them.", "COL=A", whole=True
+        ),
     ] = ()
     unknown: Annotated[
         Names | None,

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairctl.base.arrays import Bools
 from fairctl.base.errors import InputError, counted, quoted, require, suggestion
-from fairctl.base.options import _comma_separated as comma_separated
+from fairctl.base.options import comma_separated
 from fairctl.tables.columns.categories import BLANK, categories, level_key
 from fairctl.tables.columns.numbers import is_numeric, numbers, read_numbers, truth_values, value_type
 from fairctl.tables.table import Table

@@ -50,9 +50,7 @@ def require_telling_identifiers(table: Table, name: str) -> None:
     counts = np.asarray(spread.field("counts"))
     if counts.sum() >= 10 and counts.max() > counts.sum() / 2:
         commonest = quoted(spread.field("values")[int(counts.argmax())].as_py())
-        raise table.error(
-            name, None, f"most rows have the identifier {commonest}. Name a column that tells them apart."
-        )
+        raise table.error(name, None, f"most rows have the identifier {commonest}. Name a column that differs.")
 
 
 def _whole_numbers(table: Table, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:

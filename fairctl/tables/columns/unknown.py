@@ -91,7 +91,5 @@ def _are_places(levels: Sequence[str]) -> bool:
 
 def _say_taken(table: Table, name: str, words: Sequence[str], rows: int) -> None:
     if table.ledger.kept is None:
-        cure = " To choose the values that mean this, give --unknown." if table.ledger.unknown_words is None else ""
-        table.ledger.notes.note(
-            f"In {quoted(name)}, {listed(words)} is taken as unknown: {counted(rows, 'row')}.{cure}"
-        )
+        cure = " --unknown chooses other values." if table.ledger.unknown_words is None else ""
+        table.ledger.notes.note(f"Taken as unknown in {quoted(name)}, {counted(rows, 'row')}: {listed(words)}.{cure}")
