@@ -11,6 +11,7 @@ import fairctl
 from fairctl.metrics import individual, neighbours
 from fairctl.metrics.proxies import proxies
 from fairctl.similarity.points import Points
+from fairctl.tables.columns.encoding import KnottedFeature
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,7 @@ def test_each_metric_equals_a_double_loop(small, weighted, least):
     frame = frame if weighted else frame.with_columns(w=1.0)
     f, old, y, w = (frame[name].to_numpy() for name in ("score", "old", "y", "w"))
     d, n = f >= 0.5, len(f)
+    matrix = np.column_stack([KnottedFeature.learn("x", column, w).scaled(column) for column in matrix.T])
     audit = fairctl.audit(
         frame, features="all", label="y", weight="w", baseline="old", delta=4, min_similarity=least, tau=0.8
     )

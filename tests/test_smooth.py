@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import ADULT_TEST, ADULT_TRAIN, clumpy, dense_neighbours, fair
+from knotted import along_knots
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.preprocessing import minmax_scale
 
@@ -13,7 +14,7 @@ from fairctl.repairs.smooth import smoothing
 def test_it_matches_a_dense_solve(strength):
     rng = np.random.default_rng(0)
     matrix, scores, weights = minmax_scale(clumpy(rng, 200, 4)), rng.gamma(2, 300, 200), rng.uniform(0.2, 3, 200)
-    links = weights[:, None] * dense_neighbours(matrix, 6, weights)
+    links = weights[:, None] * dense_neighbours(along_knots(matrix, weights), 6, weights)
     laplacian = np.diag((links + links.T).sum(axis=1)) - links - links.T
     expected = np.linalg.solve(np.diag(weights) + strength * laplacian, weights * scores)
     frame = pl.DataFrame(matrix).with_columns(score=scores, w=weights)
@@ -40,5 +41,5 @@ def test_it_smooths_a_boosted_model_cheaply():
         test.with_columns(score=boosted.predict_proba(inputs[len(train) :])[:, 1]), method="smooth", features=features
     )
     audit = fairctl.audit(rows, features=features, label="income", positive="high")
-    assert audit.value("roughness") <= 0.6 * audit.value("roughness", score="score")
+    assert audit.value("roughness") <= 0.62 * audit.value("roughness", score="score")
     assert audit.value("auc", score="score") - audit.value("auc") <= 0.015

@@ -5,7 +5,7 @@ import numpy as np
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.models.fitting import neighbourhood
+from fairctl.models.engine.laplacian import neighbourhood
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.repairs.smooth.smoothing import smoothed
 from fairctl.repairs.summary import AFTER, BEFORE, Sample
@@ -19,6 +19,7 @@ from fairctl.tables.columns.feature_rows import (
     similarity_encoding,
     weights_or_ones,
 )
+from fairctl.tables.columns.features import take_rows
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.io.source import Data, open_table
@@ -31,7 +32,7 @@ def smooth(data: Data, settings: MitigateSettings, runner: Runner) -> Rows:
     scores, weights, sample = (numbers(table, column), weights_or_ones(table, settings.weight), Sample(table, settings))
     roles = [column, settings.label, settings.weight, settings.id, *model_outputs(table)]
     columns = chosen_features(table, settings, roles, parse_attributes(settings.sensitive), notes)
-    encoding = similarity_encoding(columns, notes)
+    encoding = similarity_encoding(columns, notes, weights)
     matrix = encoding.matrix(columns, runner)
     # A row of weight 0 should pull no one, and still get a result.
     weights = np.maximum(weights, 1e-9 * weights.mean())
@@ -44,7 +45,7 @@ def smooth(data: Data, settings: MitigateSettings, runner: Runner) -> Rows:
     if sample.wanted:
         rows = sample.rows[np.sort(np.random.default_rng(seed).permutation(len(sample.rows))[:50_000])]
         graph = neighbourhood(
-            matrix[rows], weights[rows], runner, distance_width=encoding.width, delta=delta, exact=False, seed=seed + 1
+            encoding, take_rows(columns, rows), weights[rows], runner, delta=delta, exact=False, seed=seed + 1
         ).graph
         for stage, values in ((BEFORE, scores), (AFTER, fair)):
             summary += sample.metric(stage, "roughness", graph.roughness(values[rows]))
