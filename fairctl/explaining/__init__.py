@@ -1,0 +1,1 @@
+"""What drives a gap, and where it is widest."""
