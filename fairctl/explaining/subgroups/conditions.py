@@ -11,7 +11,7 @@ from fairctl.tables.columns.categories import BLANK, Categories
 BINS = 16
 LEVELS = 40
 """Only the commonest levels of a category can be named in a rule."""
-BAND = 1.5
+BAND = 2.0
 """What a condition with two ends costs. There are so many that one of them fits the noise more easily."""
 
 

@@ -32,6 +32,10 @@ class Rule:
     sign: int
     merit: float
 
+    @property
+    def aim(self) -> tuple[Contrast, int]:
+        return self.contrast, self.sign
+
     def holds(self, features: Sequence[Conditions]) -> Bools:
         return np.logical_and.reduce([features[f].holds[c][features[f].codes] for f, c in self.parts])
 
@@ -80,9 +84,10 @@ class Search:
     def __init__(
         self, question: Question, features: Sequence[Conditions], contrasts: Sequence[Contrast], min_rows: int
     ) -> None:
-        self._features, self._contrasts, self._min_rows = features, contrasts, min_rows
+        self._features, self._min_rows = features, min_rows
         unmixing = Unmixing(question.members, question.weights, question.counts)
-        groups = {group for contrast in contrasts for group in contrast.groups}
+        self._contrasts = [contrast for contrast in contrasts if unmixing.estimable[contrast.groups].all()]
+        groups = {group for contrast in self._contrasts for group in contrast.groups}
         self._sides = {group: _Side(question, group, unmixing, features) for group in groups}
 
     def promising(self) -> list[Rule]:
@@ -93,8 +98,8 @@ class Search:
         for pair in combinations(list(strongest)[:PAIRED_FEATURES], 2):
             rules += self._best({group: side.by_pair(*pair) for group, side in self._sides.items()}, *pair)
         chosen = []
-        for aim in dict.fromkeys((rule.contrast, rule.sign) for rule in rules):
-            own = sorted((rule for rule in rules if (rule.contrast, rule.sign) == aim), key=lambda rule: -rule.merit)
+        for aim in dict.fromkeys(rule.aim for rule in rules):
+            own = sorted((rule for rule in rules if rule.aim == aim), key=lambda rule: -rule.merit)
             longer = [extended for rule in own[:BEAM] for extended in self._extended(rule)]
             chosen += self._apart(sorted(own + longer, key=lambda rule: -rule.merit))
         return chosen
