@@ -34,3 +34,6 @@ class ReviewSettings(Settings):
         Literal["gaussian", "poisson", "gamma", "tweedie"] | None,
         Option(COLUMNS, "gaussian, poisson, gamma or tweedie, for deviance. Default: as the label suggests.", "NAME"),
     ] = None
+    power: Annotated[
+        float | None, Option(COLUMNS, "For --family tweedie, between 1 and 2. Default: 1.5.", "X", range=(1, 2))
+    ] = None

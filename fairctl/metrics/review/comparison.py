@@ -1,16 +1,15 @@
-"""Groups set against one reference, with intervals that hold for all of them at once."""
+"""Groups set against one reference."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from fairctl.base.errors import quoted
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import critical_value, finite
 
 ByGroup: TypeAlias = list[Estimate]
-Against: TypeAlias = Callable[[int], ByGroup]
-"""Each group's ratio to the group in a given place."""
 
 
 @dataclass(frozen=True)
@@ -21,23 +20,14 @@ class Comparison:
     reference: int
     stated: bool
     """Whether the user chose the reference. If the data chose it, any pair might have been the one shown."""
+    z: float = critical_value()
 
-    @property
-    def comparisons(self) -> int:
-        count = sum(self.compared)
-        return max(1, count - 1 if self.stated else count * (count - 1) // 2)
-
-    @property
-    def z(self) -> float:
-        return critical_value(self.comparisons)
-
-    def each(self, estimate: Callable[[int], Estimate], *, same: float, base: int | None = None) -> ByGroup:
+    def each(self, estimate: Callable[[int], Estimate], *, same: float) -> ByGroup:
         """Every other group's estimate, and `same` for the reference, which has no doubt about itself."""
-        base = self.reference if base is None else base
-        return [
-            replace(Estimate(value=same) if group == base else estimate(group), versus=self.names[base])
-            for group in range(len(self.names))
-        ]
+        estimates = [Estimate(value=same) if g == self.reference else estimate(g) for g in range(len(self.names))]
+        for one in estimates:
+            one.versus = self.names[self.reference]
+        return estimates
 
     def normal(self, value: float, variance: float, scale: Callable[[float], float] = float) -> Estimate:
         """An estimate that is about normal before `scale` is applied."""
@@ -48,25 +38,32 @@ class Comparison:
         p_value = math.erfc(abs(value) / error / math.sqrt(2)) if error else float(value == 0)
         return Estimate(value=scale(value), low=low, high=high, p_value=p_value)
 
-    def ratios(self, against: Against) -> tuple[ByGroup, Estimate]:
-        """Each group's ratio, and the attribute's: the lowest, against the group that is highest on this ratio."""
-        each = shown = against(self.reference)
-        places = [place for place, compared in enumerate(self.compared) if compared]
-        if not self.stated:
-            highest = max(places, key=lambda place: (each[place].value or 0.0, place == self.reference))
-            each = each if highest == self.reference else against(highest)
+    def ratios(self, ratios_in: Callable[["Comparison"], ByGroup]) -> tuple[ByGroup, Estimate]:
+        """Each group's ratio, and the attribute's: the lowest, with an interval that holds for all groups at once.
+
+        Unless the reference is stated, the lowest is taken against the group that is highest on this very ratio.
+        Controls can put another group on top, and a limit must then not pass because the reference is behind.
+        """
+        shown, places = ratios_in(self), [place for place, compared in enumerate(self.compared) if compared]
+        count = len(places) - 1 if self.stated else len(places) * (len(places) - 1) // 2
+        highest = max(places, key=lambda place: (shown[place].value or 0.0, place == self.reference))
+        joint = replace(self, reference=self.reference if self.stated else highest, z=critical_value(count))
+        each = shown if joint == self else ratios_in(joint)
         for place in places:
             if each[place].value is None:
-                return shown, undefined(f"for {self.names[place]!r}: {each[place].note}")
-        worst = min(places, key=lambda place: each[place].value or 0.0)
-        others = [each[place] for place in places if self.names[place] != each[place].versus]
-        p_values = [estimate.p_value for estimate in others if estimate.p_value is not None]
+                return shown, undefined(f"for {quoted(self.names[place])}, {each[place].note}")
+        others = [place for place in places if place != joint.reference]
+        worst = min(others, key=lambda place: each[place].value or 0.0)
+        highs = [high for place in others if (high := each[place].high) is not None]
+        p_values = [p_value for place in others if (p_value := each[place].p_value) is not None]
         return shown, replace(
             each[worst],
-            low=min([1.0, *(estimate.low or 0.0 for estimate in others)]),
-            high=min([1.0, *(estimate.high for estimate in others if estimate.high is not None)]),
-            p_value=min(1.0, self.comparisons * min(p_values)) if p_values else None,
-            worst=self.names[worst],
+            value=min(1.0, each[worst].value or 0.0),
+            low=min(1.0, *((shown if self.stated else each)[place].low or 0.0 for place in others)),
+            high=min([1.0, *highs]),
+            p_value=min(1.0, count * min(p_values)) if p_values else None,
+            worst=self.names[worst if (each[worst].value or 0.0) <= 1 else joint.reference],
+            simultaneous=True,
         )
 
 

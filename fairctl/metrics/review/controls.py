@@ -57,17 +57,17 @@ class Controlled:
         self._least_squares: LeastSquares | None = None
 
     def gaps(self, amounts: Floats) -> ByGroup:
-        return self._contrasts(self._fitted(amounts), float, self.comparison.reference)
+        return self._contrasts(self._fitted(amounts), float, self.comparison)
 
     def percent_gaps(self, amounts: Floats) -> ByGroup:
         """For positive amounts, from the regression of their logarithms."""
-        return self._contrasts(self._fitted(np.log(amounts)), percent, self.comparison.reference)
+        return self._contrasts(self._fitted(np.log(amounts)), percent, self.comparison)
 
     def logit(self, favoured: Bools) -> Fit:
         return logit(self._design, favoured, self.weights, self.counts)
 
-    def odds_ratios(self, fit: Fit, base: int) -> ByGroup:
-        return self._contrasts(fit, exp, base)
+    def odds_ratios(self, fit: Fit, comparison: Comparison) -> ByGroup:
+        return self._contrasts(fit, exp, comparison)
 
     def rate_gaps(self, fit: Fit) -> ByGroup:
         """The mean change in the favourable rate, if everyone moved from the reference to the group."""
@@ -98,16 +98,16 @@ class Controlled:
         self._least_squares = self._least_squares or LeastSquares(self._design, self.weights, self.counts)
         return self._least_squares.fit(values)
 
-    def _contrasts(self, fit: Fit, scale: Callable[[float], float], base: int) -> ByGroup:
+    def _contrasts(self, fit: Fit, scale: Callable[[float], float], comparison: Comparison) -> ByGroup:
         def contrast(group: int) -> Estimate:
-            effect = self._effects[group] - self._effects[base]
+            effect = self._effects[group] - self._effects[comparison.reference]
             if obstacle := self._obstacle(fit, effect):
                 return undefined(obstacle)
             used = np.flatnonzero(effect)
             variance = effect[used] @ fit.covariance[np.ix_(used, used)] @ effect[used]
-            return self.comparison.normal(float(effect @ fit.coefficients), variance, scale)
+            return comparison.normal(float(effect @ fit.coefficients), variance, scale)
 
-        return self.comparison.each(contrast, same=scale(0.0), base=base)
+        return comparison.each(contrast, same=scale(0.0))
 
     def _obstacle(self, fit: Fit, effect: Floats) -> str | None:
         """Why the rows cannot show a difference between two groups, if they cannot."""

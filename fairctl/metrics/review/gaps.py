@@ -2,43 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
 from fairctl.metrics.review.comparison import ByGroup, Comparison, exp
-from fairctl.stats.distribution import Distribution
+from fairctl.metrics.review.median import Median
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate, difference_bounds, finite, ratio_bounds
-
-_Z = np.linspace(-6, 6, 49)
-
-
-@dataclass(frozen=True)
-class Median:
-    """The middle of a distribution, kept when the rest is let go."""
-
-    quantiles: Floats
-    """At ranks of one half plus each of `_Z` standard errors."""
-    size: float
-    rows: int
-
-    @classmethod
-    def of(cls, scores: Distribution, size: float) -> Self:
-        ranks = 0.5 + (_Z + np.sign(_Z) / math.sqrt(size)) / (2 * math.sqrt(size))
-        return cls(scores.interpolated_quantile(np.clip(ranks, 0, 1)), size, scores.rows)
-
-    @property
-    def value(self) -> float:
-        return float(self.quantiles[len(_Z) // 2])
-
-    def bounds(self, z: float) -> tuple[float, float]:
-        """From the order statistics, which assume no shape. A handful of rows cannot bound a median."""
-        if z * z > self.size:
-            return -math.inf, math.inf
-        return float(np.interp(-z, _Z, self.quantiles)), float(np.interp(z, _Z, self.quantiles))
 
 
 def gaps(items: Sequence[Rate | Mean], comparison: Comparison, unit: float = 1.0) -> ByGroup:
@@ -76,11 +47,11 @@ def percent_gaps(items: Sequence[Mean | Median], comparison: Comparison) -> ByGr
     return comparison.each(gap, same=0.0)
 
 
-def odds_ratios(rates: Sequence[Rate], comparison: Comparison, base: int) -> ByGroup:
+def odds_ratios(rates: Sequence[Rate], comparison: Comparison) -> ByGroup:
     """Woolf's interval, which is also the logit's. An empty cell counts as half a row in it."""
 
     def ratio(group: int) -> Estimate:
-        own, other = rates[group], rates[base]
+        own, other = rates[group], rates[comparison.reference]
         top, bottom = own.hits * (other.total - other.hits), other.hits * (own.total - own.hits)
         if bottom <= 0:
             reason = "the reference has no" if other.hits <= 0 else "the group has only"
@@ -91,4 +62,4 @@ def odds_ratios(rates: Sequence[Rate], comparison: Comparison, base: int) -> ByG
         estimate = comparison.normal(math.log(odds[0] / odds[1]), float((1 / cells).sum()), exp)
         return replace(estimate, value=top / bottom, low=estimate.low if top > 0 else 0.0, rows=own.rows)
 
-    return comparison.each(ratio, same=1.0, base=base)
+    return comparison.each(ratio, same=1.0)

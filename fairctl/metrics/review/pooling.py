@@ -11,16 +11,16 @@ from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Rate
 
 
-def pooled_ratios(rates: Sequence[Sequence[Rate | None]], comparison: Comparison, base: int) -> ByGroup:
+def pooled_ratios(rates: Sequence[Sequence[Rate | None]], comparison: Comparison) -> ByGroup:
     """Mantel and Haenszel's ratio, from each group's rate in each segment, if it has one there."""
 
     def ratio(group: int) -> Estimate:
-        shared = [(own, other) for own, other in zip(rates[group], rates[base], strict=True) if own and other]
+        shared = [(own, other) for own, other in zip(rates[group], rates[comparison.reference], strict=True) if own and other]
         if not shared:
             return undefined("no segment holds both this group and the reference")
         return replace(_pooled(shared, comparison), rows=sum(own.rows for own, _ in shared))
 
-    return comparison.each(ratio, same=1.0, base=base)
+    return comparison.each(ratio, same=1.0)
 
 
 def _pooled(pairs: Sequence[tuple[Rate, Rate]], comparison: Comparison) -> Estimate:
@@ -32,7 +32,7 @@ def _pooled(pairs: Sequence[tuple[Rate, Rate]], comparison: Comparison) -> Estim
         return undefined("the reference has no favourable decision in the segments that it shares with this group")
     if not top:
         # With no event to go by, the bound is the count that a Poisson law would miss this rarely.
-        missed = -math.log(0.025 / comparison.comparisons)
+        missed = -math.log(math.erfc(comparison.z / math.sqrt(2)) / 2)
         return Estimate(value=0.0, low=0.0, high=missed * float((shares / sizes[0]).max()) / bottom)
     # Greenland and Robins's variance holds for many small segments as well as for a few large ones.
     variance = shares**2 @ (own * (1 - other) / sizes[1] + other * (1 - own) / sizes[0]) / (top * bottom)

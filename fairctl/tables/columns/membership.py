@@ -21,7 +21,7 @@ _FORM = "Write it as race=white,black,asian: the attribute, then a column of pro
 
 
 @dataclass(frozen=True)
-class Membership:
+class InferredGroups:
     attribute: str
     groups: list[str]
     probabilities: Floats
@@ -51,7 +51,7 @@ class Proxy:
     remainder: str | None = None
     """The group that takes what the columns leave of 1."""
 
-    def read(self, table: Table) -> Membership:
+    def read(self, table: Table) -> InferredGroups:
         values = np.array([_probabilities(table, column) for column in self.columns])
         blank = np.isnan(values)
         known = ~blank.all(axis=0)
@@ -67,7 +67,7 @@ class Proxy:
             values = np.vstack([values, np.maximum(known - values.sum(axis=0), 0).round(12)])
             groups.append(self.remainder)
         values /= np.where(known, values.sum(axis=0), 1)
-        return Membership(self.attribute, groups, values.T)
+        return InferredGroups(self.attribute, groups, values.T)
 
     def _check_sums(self, table: Table, sums: Floats, known: Bools) -> None:
         tolerance = ROUNDING * len(self.columns) + 1e-9

@@ -1,0 +1,80 @@
+"""What a review reads beyond the audit's own columns: controls, and probabilities of groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairctl.auditing.settings import AuditSettings
+from fairctl.base import limits
+from fairctl.base.errors import counted, quoted, require
+from fairctl.base.notes import Notes
+from fairctl.tables.columns.categories import BLANK, Categories
+from fairctl.tables.columns.features import Columns, read_features
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.membership import InferredGroups, parse_memberships
+from fairctl.tables.table import Table, name_key
+
+FEW_VALUES = 20
+"""A control with no more whole numbers than this may be a grade or a code."""
+
+
+@dataclass
+class ReviewInputs:
+    controls: Columns
+    memberships: list[InferredGroups]
+    """The inferred attributes of which some row is uncertain."""
+    certain: dict[str, Categories]
+    """Those with only probabilities of 0 and 1, which are audited like any other attribute."""
+    columns: list[str]
+    """The columns of probabilities, which are never features."""
+
+
+def review_columns(settings: AuditSettings) -> list[str]:
+    """Every column that a review will read."""
+    return [*settings.control, *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns)]
+
+
+def read_review_inputs(table: Table, settings: AuditSettings, notes: Notes) -> ReviewInputs:
+    inputs = ReviewInputs(_read_controls(table, settings, notes), [], {}, [])
+    known = {name_key(attribute.column) for attribute in parse_attributes(settings.sensitive)}
+    for proxy in parse_memberships(settings.membership):
+        require(
+            name_key(proxy.attribute) not in known,
+            f"--sensitive and --membership both name {quoted(proxy.attribute)}. Give the inferred one another name.",
+        )
+        groups = proxy.read(table)
+        inputs.columns += proxy.columns
+        if certain := groups.certain():
+            inputs.certain[proxy.attribute] = certain
+            continue
+        inputs.memberships.append(groups)
+        if unknown := int((~groups.known).sum()):
+            notes.warn(
+                f"{quoted(proxy.attribute)} has no probabilities in {counted(unknown, 'row')}, "
+                "shown as unknown and left out of gaps and ratios."
+            )
+    return inputs
+
+
+def _read_controls(table: Table, settings: AuditSettings, notes: Notes) -> Columns:
+    if not settings.control:
+        return {}
+    controls = read_features(
+        table, features=settings.control, excluded=[], categorical=settings.categorical, notes=notes
+    )
+    width = sum(len(values.names) if isinstance(values, Categories) else 1 for values in controls.values())
+    require(
+        width <= limits.ENCODED_COLUMNS,
+        f"--control makes {width:,} levels, and the limit is {limits.ENCODED_COLUMNS:,}. "
+        "Leave out identifiers, and merge rare levels.",
+    )
+    for name, values in controls.items():
+        if isinstance(values, Categories):
+            blanks = int(values.counts[-1]) if BLANK in values.names else 0
+        else:
+            blanks, seen = int(np.isnan(values).sum()), np.unique(values[:5000])
+            if 2 < len(seen := seen[~np.isnan(seen)]) <= FEW_VALUES and (seen == seen.round()).all():
+                notes.note(f"The control {quoted(name)} is a straight line. If it holds codes, give --categorical.")
+        if blanks:
+            notes.note(f"The control {quoted(name)} is blank in {counted(blanks, 'row')}, taken as a level of its own.")
+    return controls

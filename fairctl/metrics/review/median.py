@@ -1,0 +1,37 @@
+"""A median that can give its own interval."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairctl.base.arrays import Floats
+from fairctl.stats.distribution import Distribution
+
+_Z = np.linspace(-6, 6, 49)
+
+
+@dataclass(frozen=True)
+class Median:
+    """The middle of a distribution, kept when the rest is let go."""
+
+    quantiles: Floats
+    """At ranks of one half plus each of `_Z` standard errors."""
+    size: float
+    rows: int
+
+    @classmethod
+    def of(cls, scores: Distribution, size: float) -> Self:
+        ranks = 0.5 + (_Z + np.sign(_Z) / math.sqrt(size)) / (2 * math.sqrt(size))
+        return cls(scores.interpolated_quantile(np.clip(ranks, 0, 1)), size, scores.rows)
+
+    @property
+    def value(self) -> float:
+        return float(self.quantiles[len(_Z) // 2])
+
+    def bounds(self, z: float) -> tuple[float, float]:
+        """From the order statistics, which assume no shape. A handful of rows cannot bound a median."""
+        if z * z > self.size:
+            return -math.inf, math.inf
+        return float(np.interp(-z, _Z, self.quantiles)), float(np.interp(z, _Z, self.quantiles))
