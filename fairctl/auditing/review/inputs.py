@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.auditing.settings import AuditSettings
+from fairctl.auditing.review.settings import ReviewSettings
 from fairctl.base import limits
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.features import Columns, read_features
-from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.membership import InferredGroups, parse_memberships
-from fairctl.tables.table import Table, name_key
+from fairctl.tables.table import Table
 
 FEW_VALUES = 20
 """A control with no more whole numbers than this may be a grade or a code."""
@@ -29,19 +28,17 @@ class ReviewInputs:
     """The columns of probabilities, which are never features."""
 
 
-def review_columns(settings: AuditSettings) -> list[str]:
+def review_columns(settings: ReviewSettings) -> list[str]:
     """Every column that a review will read."""
-    return [*settings.control, *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns)]
+    return [
+        *settings.control,
+        *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns),
+    ]
 
 
-def read_review_inputs(table: Table, settings: AuditSettings, notes: Notes) -> ReviewInputs:
+def read_review_inputs(table: Table, settings: ReviewSettings, notes: Notes) -> ReviewInputs:
     inputs = ReviewInputs(_read_controls(table, settings, notes), [], {}, [])
-    known = {name_key(attribute.column) for attribute in parse_attributes(settings.sensitive)}
     for proxy in parse_memberships(settings.membership):
-        require(
-            name_key(proxy.attribute) not in known,
-            f"--sensitive and --membership both name {quoted(proxy.attribute)}. Give the inferred one another name.",
-        )
         groups = proxy.read(table)
         inputs.columns += proxy.columns
         if certain := groups.certain():
@@ -56,7 +53,7 @@ def read_review_inputs(table: Table, settings: AuditSettings, notes: Notes) -> R
     return inputs
 
 
-def _read_controls(table: Table, settings: AuditSettings, notes: Notes) -> Columns:
+def _read_controls(table: Table, settings: ReviewSettings, notes: Notes) -> Columns:
     if not settings.control:
         return {}
     controls = read_features(

@@ -1,23 +1,12 @@
 """The options that turn an audit into a fair-lending or pay review."""
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from fairctl.base.options import COLUMNS, Names, Option
-from fairctl.base.settings import Settings
-
-Inferred = Annotated[
-    Names | Mapping[str, Names],
-    Option(
-        COLUMNS,
-        "An inferred attribute and its columns of probabilities, as in race=white,black,asian. "
-        "A last +other names the group that takes what is left of 1.",
-        "NAME=COLS",
-    ),
-]
+from fairctl.tables.settings import FeatureSettings, Inferred
 
 
-class ReviewSettings(Settings):
+class ReviewSettings(FeatureSettings):
     membership: Inferred = ()
     by: Annotated[
         Names,

@@ -32,7 +32,9 @@ class Conditions:
 
 def conditions(feature: str, values: Floats | Categories, sample: Ints) -> Conditions | None:
     """The bins are chosen on `sample`. None if the feature does not vary there."""
-    made = _on_levels(feature, values, sample) if isinstance(values, Categories) else _on_number(feature, values, sample)
+    made = (
+        _on_levels(feature, values, sample) if isinstance(values, Categories) else _on_number(feature, values, sample)
+    )
     codes, bins, options = made
     present = np.bincount(codes[sample], minlength=bins) > 0
     distinct: dict[bytes, tuple[str, Bools, float]] = {}

@@ -75,7 +75,7 @@ class _Side:
     def _by_bin(self, codes: np.ndarray, terms: Floats, bins: int) -> Floats:
         if not self._alike:
             return np.array([np.bincount(codes, term, bins) for term in terms])
-        totals = np.outer(self.terms[:, 0], np.bincount(codes, minlength=bins))
+        totals: Floats = np.outer(self.terms[:, 0], np.bincount(codes, minlength=bins))
         totals[1] = np.bincount(codes, terms[1], bins)
         return totals
 
@@ -127,7 +127,9 @@ class Search:
                 z = self._z(totals, rule.contrast)[rule.sign > 0]
                 merits = z * np.abs(z) - PENALTY * (cost + feature.costs)
                 if merits.max() > rule.merit:
-                    rules.append(Rule((*rule.parts, (place, int(merits.argmax()))), rule.contrast, rule.sign, merits.max()))
+                    rules.append(
+                        Rule((*rule.parts, (place, int(merits.argmax()))), rule.contrast, rule.sign, merits.max())
+                    )
         return rules
 
     def _apart(self, ranked: list[Rule]) -> list[Rule]:
@@ -148,7 +150,7 @@ class Search:
     def _z(self, totals: dict[int, Floats], contrast: Contrast) -> tuple[Floats, Floats]:
         """How far below, and how far above, both the overall value and 0 each subgroup's value is."""
         value, variance, people, overall, overall_variance = np.zeros(5)
-        enough = np.True_
+        enough = np.array(True)
         with np.errstate(divide="ignore", invalid="ignore"):
             for group, sign in zip(contrast.groups, (1, -1), strict=False):
                 side, (weight, total, squares, members) = self._sides[group], totals[group]

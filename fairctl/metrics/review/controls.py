@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, sigmoid
+from fairctl.base.arrays import Bools, Floats, sigmoid
 from fairctl.base.errors import listed
 from fairctl.metrics.review.comparison import ByGroup, Comparison, exp, percent
 from fairctl.metrics.review.design import Design, Term
@@ -35,7 +35,7 @@ def control_terms(controls: Mapping[str, Floats | Categories]) -> list[Term]:
 class Controlled:
     """One attribute's groups and the controls, on the rows whose group is known."""
 
-    members: Ints | Floats
+    members: np.ndarray
     """Each row's group, or rows by groups of probabilities."""
     controls: list[Term]
     weights: Floats
@@ -90,7 +90,7 @@ class Controlled:
             slopes = shares * after * (1 - after)
             gradient = design.totals(slopes - shares * before * (1 - before))
             gradient[groups] = self._effects[group, groups] * slopes.sum()
-            return self.comparison.normal(float(shares @ (after - before)), gradient @ fit.covariance @ gradient)
+            return self.comparison.normal(float(shares @ (after - before)), float(gradient @ fit.covariance @ gradient))
 
         return self.comparison.each(gap, same=0.0)
 

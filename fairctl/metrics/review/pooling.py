@@ -15,7 +15,9 @@ def pooled_ratios(rates: Sequence[Sequence[Rate | None]], comparison: Comparison
     """Mantel and Haenszel's ratio, from each group's rate in each segment, if it has one there."""
 
     def ratio(group: int) -> Estimate:
-        shared = [(own, other) for own, other in zip(rates[group], rates[comparison.reference], strict=True) if own and other]
+        shared = [
+            (own, other) for own, other in zip(rates[group], rates[comparison.reference], strict=True) if own and other
+        ]
         if not shared:
             return undefined("no segment holds both this group and the reference")
         return replace(_pooled(shared, comparison), rows=sum(own.rows for own, _ in shared))
