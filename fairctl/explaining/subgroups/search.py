@@ -75,7 +75,7 @@ class _Side:
     def _by_bin(self, codes: np.ndarray, terms: Floats, bins: int) -> Floats:
         if not self._alike:
             return np.array([np.bincount(codes, term, bins) for term in terms])
-        totals = self.terms[:, :1] * np.bincount(codes, minlength=bins)
+        totals = np.bincount(codes, minlength=bins).astype(float) * self.terms[:, :1]
         totals[1] = np.bincount(codes, terms[1], bins)
         return totals
 
