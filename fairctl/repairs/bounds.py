@@ -3,6 +3,7 @@
 import math
 
 from fairctl.base.arrays import Floats
+from fairctl.metrics.kinds import Kind
 from fairctl.repairs.choices import Bounds
 from fairctl.tables.table import Table
 
@@ -13,8 +14,10 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def natural_bounds(scores: Floats) -> Bounds:
-    return "none" if scores.min() < 0 else "probability" if scores.max() <= 1 else "non-negative"
+def natural_bounds(scores: Floats, kind: Kind = "probability") -> Bounds:
+    if scores.min() < 0:
+        return "none"
+    return "probability" if kind in ("probability", "decision") and scores.max() <= 1 else "non-negative"
 
 
 def require_within(table: Table, column: str, scores: Floats, bounds: Bounds) -> None:
@@ -23,4 +26,5 @@ def require_within(table: Table, column: str, scores: Floats, bounds: Bounds) ->
         row = int(((scores < low) | (scores > high)).argmax())
         kind = "probabilities" if bounds == "probability" else "non-negative amounts"
         problem = f"{scores[row]:g} is out of range for a map of {kind}."
-        raise table.error(column, row, f"{problem} Check its units, or fit with --bounds none.")
+        cure = "--task regression if the scores are rates or amounts" if scores[row] > high else "--bounds none"
+        raise table.error(column, row, f"{problem} Check its units, or fit with {cure}.")

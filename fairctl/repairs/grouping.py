@@ -7,6 +7,7 @@ from fairctl.base.arrays import Floats, Ints
 from fairctl.base.errors import listed, quoted, require
 from fairctl.repairs.bounds import require_within
 from fairctl.repairs.choices import Bounds
+from fairctl.tables.columns.categories import BLANK
 from fairctl.tables.columns.groups import Attribute, group_label
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
@@ -20,6 +21,11 @@ class KnownAttribute(Attribute):
         super().__post_init__()
         require(self.levels, "an attribute must list its levels")
         require(not self.cuts or set(self.levels) <= {*self.band_names(), ""}, "the bands do not match the cuts")
+
+    @property
+    def known(self) -> int:
+        """How many levels are real groups. The level of the unknown rows comes after them."""
+        return len(self.levels) - (BLANK in self.levels)
 
     def match(self, table: Table) -> Ints:
         """Each row's level. A level that the fit never saw is an error."""

@@ -1,71 +1,90 @@
-"""Repairing any model's scores or decisions."""
+"""Repairing any model's scores or decisions: fit or load a repair, then apply it."""
 
-import os
 from dataclasses import replace
 
-from fairctl.base.document import load_one_of
 from fairctl.base.errors import listed, require
 from fairctl.base.files import same_file
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.repairs.layout import repair_sections
-from fairctl.repairs.settings import Method, MitigateSettings
-from fairctl.repairs.thresholds.fitted import Thresholds
-from fairctl.repairs.thresholds.run import apply_thresholds, fit_thresholds
-from fairctl.repairs.transport.fitted import Transport
-from fairctl.repairs.transport.run import apply_transport, fit_transport
-from fairctl.results.rows import Rows
+from fairctl.repairs.applying import RepairedRows, apply_repair
+from fairctl.repairs.cap import fit_cap
+from fairctl.repairs.methods import method_named
+from fairctl.repairs.repair import Repair
+from fairctl.repairs.saved import load_repair
+from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, Source, as_source, open_table
-from fairctl.tables.table import name_key
+from fairctl.tables.table import Table, name_key
 
 
-def mitigate(data: Data, settings: MitigateSettings) -> Rows:
+def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
+    notes = Notes()
     with settings.running() as runner:
-        rows = _repaired(data, settings, runner)
-    return replace(rows, summary_sections=repair_sections(rows.summary, in_sample=rows.in_sample))
+        if settings.transport is not None:
+            repair = _loaded(load_repair(settings.transport), settings)
+            return apply_repair(
+                _new_rows(data, repair, settings, notes), repair, settings, runner, notes, in_sample=False
+            )
+
+        settings.check_for(settings.method)
+        if settings.method == "smooth":
+            from fairctl.repairs.effects.layout import figure_sections
+            from fairctl.repairs.smooth.run import smooth
+
+            rows = smooth(data, settings, runner)
+            sections = figure_sections(rows.summary, "Repair (in-sample)")
+            return RepairedRows(rows.data, rows.notes, None, rows.summary, True, sections)
+        calibration = data if settings.calibration is None else settings.calibration
+        in_sample = _same_rows(data, calibration)
+        wanted = [*method_named(settings.method).columns(settings), settings.label]
+        table = open_table(data if in_sample else calibration, wanted, notes, settings)
+        repair = fit_repair(table, settings, runner, notes)
+        table = table if in_sample else _new_rows(data, repair, settings, notes)
+        return apply_repair(table, repair, settings, runner, notes, in_sample=in_sample)
 
 
-def _repaired(data: Data, settings: MitigateSettings, runner: Runner) -> Rows:
-    saved, notes = settings.transport, Notes()
-    fitted = load_one_of(saved, Transport, Thresholds) if isinstance(saved, str | os.PathLike) else saved
-    natural: Method = "thresholds" if isinstance(fitted, Thresholds) else "transport"
-    method = settings.method if "method" in settings.given else natural
-    require(fitted is None or method == natural, f"The --transport file is for --method {natural}.")
-    settings.check_for(method)
-    if method == "smooth":
-        from fairctl.repairs.smooth.run import smooth
-
-        return smooth(data, settings, runner)
-
-    attributes, score = parse_attributes(settings.sensitive), settings.score
-    if fitted is not None:
-        columns = [attribute.column for attribute in fitted.attributes]
-        require(
-            {name_key(a.column): a.cuts for a in attributes}
-            in ({}, {name_key(a.column): a.cuts for a in fitted.attributes}),
-            f"--sensitive differs from the attributes of the --transport file, {listed(columns)}. Leave it out.",
-        )
-        fitted = replace(
-            fitted, score=settings.given.get("score", fitted.score), id=fitted.id and (settings.id or fitted.id)
-        )
-        table, in_sample = open_table(data, [fitted.score, *columns], notes), False
-    else:
-        require(attributes, "Name the sensitive columns with --sensitive, or a saved map with --transport.")
-        wanted = [score, *(attribute.column for attribute in attributes)]
-        table, calibration = open_table(data, wanted, notes), settings.calibration
-        in_sample = calibration is None or _same_rows(data, calibration)
-        rows = table if in_sample or calibration is None else open_table(calibration, wanted, notes)
-        fitted = (fit_transport if method == "transport" else fit_thresholds)(rows, attributes, settings, runner, notes)
-    if isinstance(fitted, Thresholds):
-        return replace(apply_thresholds(table, fitted, settings, runner, notes), in_sample=in_sample)
-    return replace(
-        apply_transport(table, fitted.with_epsilon(settings.epsilon), settings, runner, notes), in_sample=in_sample
+def fit_repair(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Repair:
+    """The method's own fit, and then what all methods share."""
+    repair = method_named(settings.method).fit(table, settings, runner, notes)
+    repair = replace(repair, favourable=settings.favourable, conventions=table.conventions())
+    if settings.max_change is None or repair.cap is not None:
+        return repair
+    rows, weights = repair.uncapped(table), read_weights(table, settings).mass
+    cap = fit_cap(
+        settings.max_change,
+        rows.scores,
+        rows.values,
+        weights,
+        ceiling=repair.ceiling(),
+        strata=rows.strata,
+        keep_total=not settings.level_up,
     )
+    return replace(repair, cap=cap)
+
+
+def _loaded(repair: Repair, settings: MitigateSettings) -> Repair:
+    method = settings.given.get("method", repair.METHOD)
+    require(method == repair.METHOD, f"The --transport file is for --method {repair.METHOD}.")
+    settings.check_for(repair.METHOD, fitted_direction=repair.favourable)
+    named, fitted = (
+        {name_key(a.column): a.cuts for a in own} for own in (parse_attributes(settings.sensitive), repair.attributes)
+    )
+    columns = listed(attribute.column for attribute in repair.attributes)
+    require(
+        named in ({}, fitted),
+        f"--sensitive differs from the attributes of the --transport file, {columns}. Leave it out.",
+    )
+    return repair.with_options(settings.given)
+
+
+def _new_rows(data: Data, repair: Repair, settings: MitigateSettings, notes: Notes) -> Table:
+    """--where chooses the rows of a fit, so it does not reach these."""
+    return open_table(data, repair.columns(), notes, replace(settings, where=()))
 
 
 def _same_rows(data: Data, other: Data) -> bool:
     first, second = as_source(data), as_source(other)
     if isinstance(first, Source) and isinstance(second, Source):
-        return same_file(first.path, second.path)
+        return data is other or same_file(first.path, second.path)
     return first is second

@@ -2,30 +2,32 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
+from fairctl.base.errors import require
 from fairctl.base.files import PathLike
-from fairctl.base.options import COLUMNS, OUTPUT, Option
+from fairctl.base.options import COLUMNS, OUTPUT, Names, Option
 from fairctl.base.settings import Seeded
+from fairctl.metrics.settings import Approve, Favourable
 from fairctl.models.settings import STRENGTHS
 from fairctl.repairs.choices import MIN_CELL, Bounds, Constraint, Epsilon, Scheme
 from fairctl.results.settings import RowSettings
-from fairctl.tables.settings import Id, Label, Positive, Sensitive, SimilaritySettings, Weight
+from fairctl.tables.settings import Label, Positive, Sensitive, SimilaritySettings, TableSettings, WeightSettings
 
 if TYPE_CHECKING:
-    from fairctl.repairs.thresholds.fitted import Thresholds
-    from fairctl.repairs.transport.fitted import Transport
+    from fairctl.repairs.repair import SavedRepair
     from fairctl.tables.io.source import Data
 
+LIMITS = "Who moves, and how far"
 SAVED = "Fit once, apply later"
 TRANSPORT = "With --method transport"
 THRESHOLDS = "With --method thresholds"
 SMOOTH = "With --method smooth"
 
-Method: TypeAlias = Literal["transport", "thresholds", "smooth"]
+MethodName: TypeAlias = Literal["transport", "thresholds", "smooth"]
 
 
-class MitigateSettings(RowSettings, SimilaritySettings, Seeded):
+class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySettings, Seeded):
     method: Annotated[
-        Method,
+        MethodName,
         Option(
             "Method",
             "transport gives groups the same score distribution; thresholds gives them the same rates; "
@@ -37,17 +39,28 @@ class MitigateSettings(RowSettings, SimilaritySettings, Seeded):
     sensitive: Sensitive = ()
     label: Label = None
     positive: Positive = None
-    weight: Weight = None
-    id: Id = None
+    task: Annotated[
+        Literal["classification", "regression"] | None,
+        Option(COLUMNS, "regression says that scores and labels are rates or amounts, even from 0 to 1.", "NAME"),
+    ] = None
+    favourable: Favourable = None
+    approve: Approve = None
+    within: Annotated[
+        Names, Option(LIMITS, "Repair inside each job level or product, and keep the gaps between them.", "COLS")
+    ] = ()
+    max_change: Annotated[
+        float | None, Option(LIMITS, "Hold each row within this share of its score: 0.1 is 10%.", "SHARE", range=(0, 1))
+    ] = None
+    level_up: Annotated[
+        bool, Option(LIMITS, "Make nobody worse off: bring each group to the most favoured. Needs --favourable.")
+    ] = False
     calibration: Annotated[
         "Data | None", Option(SAVED, "Fit on this table in place of the input.", "FILE", path="table")
     ] = None
-    save: Annotated[
-        PathLike | None, Option(SAVED, "Keep the fitted map or thresholds as JSON.", "FILE", path="output")
-    ] = None
+    save: Annotated[PathLike | None, Option(SAVED, "Keep the fitted repair as JSON.", "FILE", path="output")] = None
     transport: Annotated[
-        "Transport | Thresholds | PathLike | None",
-        Option(SAVED, "Apply a map or thresholds kept by --save.", "FILE", path="input"),
+        "SavedRepair | PathLike | None",
+        Option(SAVED, "Apply a repair of any kind kept by --save.", "FILE", path="input"),
     ] = None
     bounds: Annotated[
         Bounds | None,
@@ -82,25 +95,40 @@ class MitigateSettings(RowSettings, SimilaritySettings, Seeded):
     strength: Annotated[float, Option(SMOOTH, "How hard to smooth.", "X", range=STRENGTHS)] = 0.5
     summary: Annotated[bool, Option(OUTPUT, "Measure the figures before and after.", python_only=True)] = True
 
-    def check_for(self, method: Method) -> None:
-        foreign = [name for own in _OWN.values() for name in own if name not in _OWN[method]]
+    def check_for(self, method: str, fitted_direction: str | None = None) -> None:
+        foreign = [name for own in _TAKES.values() for name in own if name not in _TAKES[method]]
         self.refuse(f"does not apply to --method {method}", *foreign)
         if self.transport is not None:
-            self.refuse("is fixed in the --transport file. Fit again to change it", *_FIXED_AT_FIT)
+            fixed = [name for name in ("seed", "unknown", *_TAKES[method]) if name not in _FREE_AFTER_FIT[method]]
+            self.refuse("is fixed in the --transport file. Fit again to change it", *fixed)
+        elif method != "smooth":
+            named = self.sensitive or self.given.get("membership")
+            require(named, "Name the sensitive columns with --sensitive, or a saved repair with --transport.")
         if self.target_unfairness is not None:
             self.refuse("cannot be used with --target-unfairness, which chooses it", "epsilon")
+        if (self.favourable or fitted_direction) is None:
+            self.refuse("needs --favourable high or low, to know which way is up", "level_up")
+            self.refuse("needs --favourable high or low, to know which decision is the good one", "approve")
+        if self.threshold is not None:
+            self.refuse("cannot be used with --threshold: it finds the cut-off itself", "approve")
+        if self.label is None:
+            self.refuse("needs --label", "positive")
 
 
-def _under(*panels: str) -> list[str]:
-    return [name for name, declared in MitigateSettings.options().items() if declared.option.panel in panels]
-
-
-_OWN = {
-    "transport": ["threshold", *_under(SAVED, TRANSPORT)],
-    "thresholds": _under(SAVED, THRESHOLDS),
-    "smooth": ["threshold", *_under(SMOOTH), *SimilaritySettings.options()],
+_SAVED = ["calibration", "save", "transport", "bounds", "where"]
+_SCORES = ["threshold", "approve", "max_change"]
+_TAKES = {
+    "transport": [
+        *_SAVED,
+        *_SCORES,
+        *("epsilon", "target_unfairness", "within", "level_up", "scheme", "ties", "min_cell", "stages"),
+    ],
+    "thresholds": [*_SAVED, "constraint", "tolerance"],
+    "smooth": [*_SCORES, "strength", *SimilaritySettings.options()],
 }
-_FIXED_AT_FIT = [
-    "seed",
-    *(name for name in _under(SAVED, TRANSPORT, THRESHOLDS) if name not in ("transport", "save", "epsilon", "stages")),
-]
+"""The options that only some methods take."""
+_FREE_AFTER_FIT = {
+    "transport": ["transport", "save", "threshold", "approve", "epsilon", "stages"],
+    "thresholds": ["transport", "save"],
+}
+"""Those of them that can be given with a saved repair."""

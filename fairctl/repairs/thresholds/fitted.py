@@ -1,22 +1,23 @@
 """Fitted per-group thresholds, as saved in a fairctl.thresholds file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, pick
-from fairctl.base.document import Document
-from fairctl.base.errors import InputError, counted, require
+from fairctl.base.errors import InputError, counted, quoted, require
+from fairctl.base.notes import Notes
 from fairctl.base.version import VERSION
 from fairctl.render.layout import Section
 from fairctl.repairs.choices import Bounds, Constraint
+from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.grouping import KnownAttribute, cell_name, read_matched, require_levels
+from fairctl.repairs.repair import Findings, Repaired, SavedRepair
 from fairctl.repairs.thresholds.rules import Rule
-from fairctl.results.display import Displayed
+from fairctl.repairs.thresholds.treatment import treatment_findings
 from fairctl.stats.cells import Cells
-from fairctl.tables.appending import AnyFrame, apply_to_frame
 from fairctl.tables.columns.draws import draws_for
 from fairctl.tables.table import Table
 
@@ -32,11 +33,13 @@ class CellRule:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Thresholds(Document, Displayed):
+class Thresholds(SavedRepair):
     FORMAT: ClassVar[str] = "fairctl.thresholds"
     SCHEMA: ClassVar[str] = "fairctl.repairs.thresholds.schema"
+    METHOD: ClassVar[str] = "thresholds"
+    DECIDES: ClassVar[bool] = True
+    READS_GROUPS: ClassVar[bool] = True
 
-    score: str
     attributes: list[KnownAttribute]
     id: str | None
     """The column that keys the lotteries, if there are any."""
@@ -45,6 +48,10 @@ class Thresholds(Document, Displayed):
     constraint: Constraint
     tolerance: float
     bounds: Bounds
+    approve: float | None
+    """The share of the calibration rows that was to get the favourable decision."""
+    common: float | None
+    """One threshold for everyone, which the summary compares these with."""
     fairctl: str = VERSION
     cells: list[CellRule]
 
@@ -71,10 +78,27 @@ class Thresholds(Document, Displayed):
             decisions[rows] = rules[key].decide(scores[rows], pick(draws(0) if draws else None, rows))
         return decisions
 
-    def apply(self, frame: AnyFrame, name: str = "fair_decision") -> AnyFrame:
-        """A polars, pandas or pyarrow batch, with its decisions added."""
-        empty = {name: np.empty(0, np.int8)}
-        return apply_to_frame(frame, empty, lambda table: [self.decide(table, *self.read(table))])
+    def with_options(self, given: Mapping[str, Any]) -> Self:
+        require(self.id or "id" not in given or "join" in given, "--id is not used: these thresholds hold no lottery.")
+        return replace(super().with_options(given), id=self.id and given.get("id", self.id))
+
+    def columns(self) -> list[str]:
+        return [self.score, *(attribute.column for attribute in self.attributes), *([self.id] if self.id else [])]
+
+    def uncapped(self, table: Table) -> Repaired:
+        scores, levels = self.read(table)
+        return Repaired(scores, self.decide(table, scores, levels))
+
+    def cut_off_before(self) -> float | None:
+        return self.common
+
+    def remark(self, counts: Mapping[str, int], notes: Notes) -> None:
+        if self.id:
+            notes.note(f"Some decisions are settled by a lottery, fixed for each value of {quoted(self.id)}.")
+
+    def findings(self, sample: Sample) -> Findings:
+        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
+        return treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
 
     def sections(self) -> list[Section]:
         rows = [[group, f"{threshold:.6g}", f"{share:.1%}"] for group, threshold, share in self.table().head(50).rows()]

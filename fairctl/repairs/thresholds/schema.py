@@ -1,9 +1,11 @@
 """The fairctl.thresholds file."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from msgspec.structs import asdict
 
 from fairctl.base.schema import Schema
-from fairctl.tables.schema import KnownAttributeV1
+from fairctl.tables.schema import ConventionsV1, KnownAttributeV1
 
 
 class RuleV1(Schema):
@@ -31,4 +33,16 @@ class ThresholdsV1(Schema):
     cells: list[CellV1]
 
 
-VERSIONS = (ThresholdsV1,)
+class ThresholdsV2(ThresholdsV1):
+    favourable: Literal["high", "low"] | None
+    approve: float | None
+    common: float | None
+    conventions: ConventionsV1
+
+    @classmethod
+    def migrated(cls, old: ThresholdsV1) -> Self:
+        common = 0.5 if old.bounds == "probability" else None
+        return cls(**asdict(old), favourable=None, approve=None, common=common, conventions=ConventionsV1.unrecorded())
+
+
+VERSIONS = (ThresholdsV1, ThresholdsV2)

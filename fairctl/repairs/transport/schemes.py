@@ -1,4 +1,4 @@
-"""Several attributes: how stages are fitted one after another, and blended by ε.
+"""Several attributes: how stages follow one another, and are blended by ε.
 
 nested    Stage k maps the original score over the cells of the first k attributes, giving T_k, and
           fair = T₀ + Σ (1 - ε_k)(T_k - T_{k-1}).
@@ -6,16 +6,16 @@ marginal  Stage k maps the last stage's output over attribute k alone, and keeps
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, tally
-from fairctl.base.runner import Runner
-from fairctl.repairs.choices import MIN_CELL, Bounds, Scheme
-from fairctl.repairs.transport.stage import Moved, Stage, TooFewCells, fit_stage
+from fairctl.base.arrays import Floats, Ints
+from fairctl.metrics.outcome import End
+from fairctl.repairs.choices import Bounds, Scheme
+from fairctl.repairs.transport.stage import Moved, Stage
 
 Draws: TypeAlias = Callable[[int], Floats]
 """Each row's fixed random number, for a given salt."""
@@ -29,6 +29,8 @@ class Chain:
     epsilons: list[float]
     """One per stage."""
     stages: list[Stage]
+    level_up: End | None = None
+    """The end that scores may move towards, if they may move one way only."""
 
     def shares(self, depth: int) -> list[float]:
         """The nested formula as an average of T₀..T_depth, so that ε = 0 and ε = 1 are exact."""
@@ -38,21 +40,28 @@ class Chain:
 class StagedScores:
     """Rows on their way through a chain. A stage is computed only if some result needs it."""
 
-    def __init__(self, chain: Chain, scores: Floats, levels: Sequence[Ints], draws: Draws | None) -> None:
-        self._chain, self._levels, self._draws = chain, levels, draws
+    def __init__(
+        self, chain: Chain, scores: Floats, levels: Sequence[Ints], draws: Draws | None, strata: Ints | None = None
+    ) -> None:
+        self._chain, self._levels, self._draws, self._strata = chain, levels, draws, strata
         self._reached = {0: scores}
         self.unseen = 0
-        """Rows whose combination of groups the last stage never saw."""
+        """Rows whose combination of groups a stage never saw."""
+        self.beyond = 0
+        """Rows whose score lies outside those that a stage was fitted on."""
 
     def after(self, depth: int) -> Floats:
         """The fair score if only the first `depth` attributes are corrected."""
+        values = self.blended(depth)
+        if self._chain.level_up is None:
+            return values
+        # Thinned knots and split ties could otherwise leave a row a hair worse off.
+        return (np.maximum if self._chain.level_up == "high" else np.minimum)(values, self._reached[0])
+
+    def blended(self, depth: int) -> Floats:
         if self._chain.scheme == "marginal":
             return self._full(depth)
         return _average([(share, partial(self._full, k)) for k, share in enumerate(self._chain.shares(depth))])
-
-    def take(self, rows: Ints) -> "StagedScores":
-        levels = [codes[rows] for codes in self._levels]
-        return StagedScores(self._chain, self._reached[0][rows], levels, draws_of(self._draws, rows))
 
     def _full(self, depth: int) -> Floats:
         if depth not in self._reached:
@@ -62,8 +71,7 @@ class StagedScores:
             values = moved.values
             if (unmapped := np.isnan(values)).any():
                 values = np.where(unmapped, self._full(depth - 1), values)
-            if depth == len(self._chain.stages) and moved.unseen is not None:
-                self.unseen = int(moved.unseen.sum())
+            self.unseen, self.beyond = max(self.unseen, moved.unseen), max(self.beyond, moved.beyond)
             kept = 0.0 if nested else self._chain.epsilons[depth - 1]
             self._reached[depth] = _average([(kept, lambda: start), (1 - kept, lambda: values)])
         return self._reached[depth]
@@ -72,7 +80,7 @@ class StagedScores:
         # A marginal stage splits ties that the last one made, so it needs draws of its own.
         salt = depth if self._chain.scheme == "marginal" else 0
         draws = self._draws(salt) if self._draws else None
-        return self._chain.stages[depth - 1].apply(start, self._levels, self._chain.bounds, draws)
+        return self._chain.stages[depth - 1].apply(start, self._levels, self._strata, self._chain.bounds, draws)
 
 
 def draws_of(draws: Draws | None, rows: Ints) -> Draws | None:
@@ -87,56 +95,3 @@ def _average(parts: list[tuple[float, Callable[[], Floats]]]) -> Floats:
     # Shares that sum to 1 only after rounding must not push a probability past 1.
     mean = sum(share * values for share, values in terms)
     return np.clip(mean, np.minimum.reduce(arrays), np.maximum.reduce(arrays))
-
-
-@dataclass
-class Fitter:
-    """Calibration rows, from which chains for any order and ε are fitted. They share their stages."""
-
-    scores: Floats
-    weights: Floats | None
-    levels: Sequence[Ints]
-    runner: Runner
-    scheme: Scheme = "nested"
-    bounds: Bounds = "none"
-    min_cell: int = MIN_CELL
-    draws: Draws | None = None
-    _stages: dict[tuple[object, ...], Stage] = field(default_factory=dict)
-
-    def chain(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Chain:
-        """`epsilons` holds one value per attribute. Nested stages go in order of rising ε."""
-        order = list(range(len(self.levels)) if order is None else order)
-        if self.scheme == "nested":
-            order.sort(key=lambda attribute: epsilons[attribute])
-        chain = Chain(self.scheme, self.bounds, order, [epsilons[attribute] for attribute in order], [])
-        staged = self.staged(chain)
-        for depth, attribute in enumerate(order):
-            nested = self.scheme == "nested"
-            attributes = sorted(order[: depth + 1]) if nested else [attribute]
-            key = tuple(attributes) if nested else (*order[: depth + 1], tuple(chain.epsilons[:depth]))
-            if key not in self._stages:
-                self._stages[key] = fit_stage(
-                    self.scores if nested else staged.after(depth),
-                    self.weights,
-                    self.levels,
-                    attributes,
-                    self.runner,
-                    min_cell=self.min_cell,
-                    split_ties=self.draws is not None,
-                )
-            chain.stages.append(self._stages[key])
-        return chain
-
-    def staged(self, chain: Chain) -> StagedScores:
-        return StagedScores(chain, self.scores, self.levels, self.draws)
-
-    def fair_scores(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Floats:
-        """The calibration scores, corrected for the attributes in `order`."""
-        chain = self.chain(epsilons, order)
-        return self.staged(chain).after(len(chain.stages))
-
-    def require_two_groups_each(self) -> None:
-        for attribute, codes in enumerate(self.levels):
-            weighted = codes if self.weights is None else codes[self.weights > 0]
-            if (tally(weighted, int(codes.max()) + 1) >= self.min_cell).sum() < 2:
-                raise TooFewCells([attribute])

@@ -6,19 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.base.arrays import Floats, Ints
 from fairctl.base.errors import require
-from fairctl.base.runner import THREADED_ROWS, Runner
 from fairctl.repairs.bounds import RANGES
 from fairctl.repairs.choices import Bounds
-from fairctl.repairs.transport.barycenter import BIN_WIDTH, barycenter, targets
 from fairctl.repairs.transport.polyline import Polyline
-from fairctl.repairs.transport.thinning import thinned
 from fairctl.stats.cells import Cells
-from fairctl.stats.distribution import Distribution
-
-TOLERANCE = 1e-3 - BIN_WIDTH
-"""Thinning and binning together move no calibration row by more than 0.001 standard deviations."""
 
 
 def _rising(values: Floats, *, strictly: bool = False) -> bool:
@@ -59,6 +52,9 @@ class CellMap:
     """Empty if the cell was too small to map."""
     targets: Floats
     ties: Ties | None = None
+    stratum: int = 0
+    span: tuple[float, float] | None = None
+    """The lowest and highest calibration score, which can lie past the knots."""
 
     def __post_init__(self) -> None:
         require(
@@ -85,101 +81,50 @@ class CellMap:
 class Moved:
     values: Floats
     """NaN where the row's cell has no map."""
-    unseen: Bools | None
+    unseen: int = 0
+    """Rows of a cell that the fit never saw."""
+    beyond: int = 0
+    """Rows outside their cell's calibration scores."""
+
+
+def cells_of(levels: Sequence[Ints], attributes: Sequence[int], strata: Ints | None) -> Cells:
+    """Keyed by the stratum, and then the level of each of these attributes."""
+    own = [levels[attribute] for attribute in attributes]
+    if strata is not None:
+        return Cells.of([strata, *own])
+    cells = Cells.of(own)
+    return Cells([(0, *key) for key in cells.keys], cells.codes)
 
 
 @dataclass(frozen=True)
 class Stage:
     attributes: list[int]
     cells: list[CellMap]
-    barycenter: Steps | None = None
-    """Kept only if ties are split."""
+    barycenters: list[Steps | None]
+    """One per stratum. Each is kept only if ties are split."""
 
     @cached_property
-    def _by_levels(self) -> dict[tuple[int, ...], CellMap]:
-        return {tuple(cell.levels): cell for cell in self.cells}
+    def _by_key(self) -> dict[tuple[int, ...], CellMap]:
+        return {(cell.stratum, *cell.levels): cell for cell in self.cells}
 
-    def apply(self, scores: Floats, levels: Sequence[Ints], bounds: Bounds, draws: Floats | None) -> Moved:
-        cells = Cells.of([levels[attribute] for attribute in self.attributes])
-        moved = Moved(np.full(len(scores), np.nan), None)
+    def apply(
+        self, scores: Floats, levels: Sequence[Ints], strata: Ints | None, bounds: Bounds, draws: Floats | None
+    ) -> Moved:
+        cells = cells_of(levels, self.attributes, strata)
+        moved = Moved(np.full(len(scores), np.nan))
         for key, rows in zip(cells.keys, cells.rows(), strict=True):
-            cell = self._by_levels.get(key)
+            cell = self._by_key.get(key)
             if cell is None:
-                moved.unseen = np.zeros(len(scores), dtype=bool) if moved.unseen is None else moved.unseen
-                moved.unseen[rows] = True
+                moved.unseen += len(rows)
             elif len(cell.scores):
                 own = scores[rows]
                 moved.values[rows] = cell.line(bounds)(own)
-                if cell.ties and self.barycenter and draws is not None:
+                if cell.span:
+                    moved.beyond += int(np.count_nonzero((own < cell.span[0]) | (own > cell.span[1])))
+                if cell.ties and draws is not None and (steps := self.barycenters[cell.stratum]):
                     tie = np.minimum(np.searchsorted(cell.ties.scores, own), len(cell.ties.scores) - 1)
                     tied = cell.ties.scores[tie] == own
                     lower, upper = cell.ties.lower[tie[tied]], cell.ties.upper[tie[tied]]
                     ranks = upper - draws[rows[tied]] * (upper - lower)
-                    moved.values[rows[tied]] = self.barycenter.values[np.searchsorted(self.barycenter.edges, ranks)]
+                    moved.values[rows[tied]] = steps.values[np.searchsorted(steps.edges, ranks)]
         return moved
-
-
-class TooFewCells(Exception):
-    def __init__(self, attributes: list[int]) -> None:
-        self.attributes = attributes
-
-
-def fit_stage(
-    scores: Floats,
-    weights: Floats | None,
-    levels: Sequence[Ints],
-    attributes: list[int],
-    runner: Runner,
-    *,
-    min_cell: int,
-    split_ties: bool,
-) -> Stage:
-    cells = Cells.of([levels[attribute] for attribute in attributes])
-
-    def describe(rows: Ints) -> Distribution | None:
-        own = pick(weights, rows)
-        return Distribution.of(scores[rows], own) if own is None or own.any() else None
-
-    threaded = len(scores) > THREADED_ROWS * len(cells.keys)
-    described = list(runner.map(describe, cells.rows(), "Sorting cells", threaded=threaded))
-    usable = [cell for cell in described if cell and cell.rows >= min_cell]
-    if len(usable) < 2:
-        raise TooFewCells(attributes)
-    deviation = _pooled_deviation([cell for cell in described if cell])
-    centre = barycenter(usable, deviation)
-    tolerance = TOLERANCE * deviation
-
-    def fit_cell(entry: tuple[tuple[int, ...], Distribution | None]) -> CellMap:
-        key, cell = entry
-        if cell is None or cell.rows < min_cell:
-            return CellMap(list(key), cell.rows if cell else 0, np.empty(0), np.empty(0))
-        knots, heights = thinned(cell.values, targets(cell, centre), cell.ranks, tolerance)
-        return CellMap(list(key), cell.rows, knots, heights)
-
-    maps = list(runner.map(fit_cell, list(zip(cells.keys, described, strict=True)), "Mapping cells", threaded=threaded))
-    if not split_ties:
-        return Stage(attributes, maps)
-    for position, (rows, cell) in enumerate(zip(cells.rows(), described, strict=True)):
-        if cell and cell.rows >= min_cell:
-            own = scores[rows] if weights is None else scores[rows][weights[rows] > 0]
-            kept = maps[position]
-            maps[position] = CellMap(
-                kept.levels, kept.rows, kept.scores, kept.targets, _ties(own, cell, centre, tolerance)
-            )
-    steps = centre.binned(tolerance)
-    return Stage(attributes, maps, Steps(steps.values, steps.ranks[1:-1]))
-
-
-def _pooled_deviation(cells: list[Distribution]) -> float:
-    weights = [cell.weight for cell in cells]
-    means = np.array([cell.mean for cell in cells])
-    between = (means - np.average(means, weights=weights)) ** 2
-    return float(np.sqrt(np.average(between + [cell.deviation**2 for cell in cells], weights=weights)))
-
-
-def _ties(scores: Floats, cell: Distribution, centre: Distribution, tolerance: float) -> Ties | None:
-    """The shared scores whose ranks span enough of the barycenter to be worth splitting."""
-    shared = np.unique(scores, return_counts=True)[1] > 1
-    lower, upper = cell.ranks[:-1], cell.ranks[1:]
-    wide = shared & (centre.quantile(upper) - centre.quantile(np.nextafter(lower, 1)) > tolerance)
-    return Ties(cell.values[wide], lower[wide], upper[wide]) if wide.any() else None

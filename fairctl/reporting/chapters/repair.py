@@ -18,8 +18,7 @@ from fairctl.render.text import number
 from fairctl.repairs.bounds import natural_bounds
 from fairctl.repairs.choices import MIN_CELL, Epsilon
 from fairctl.repairs.transport.fitted import epsilons_for
-from fairctl.repairs.transport.schemes import Fitter
-from fairctl.repairs.transport.stage import TooFewCells
+from fairctl.repairs.transport.fitter import Fitter, TooFewCells
 from fairctl.reporting.chapters.curves import curve_groups
 from fairctl.reporting.charts import Arrows, Chart, Lines, Part, Series, Waterfall
 from fairctl.stats.distribution import Distribution

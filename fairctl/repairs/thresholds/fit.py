@@ -1,6 +1,4 @@
-"""Fitting per-group thresholds on a table, and applying them."""
-
-from collections.abc import Sequence
+"""Fitting per-group thresholds on a table."""
 
 import numpy as np
 
@@ -8,26 +6,26 @@ from fairctl.base.arrays import Ints
 from fairctl.base.errors import InputError, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.metrics.record import Metric
 from fairctl.repairs.bounds import natural_bounds
 from fairctl.repairs.grouping import cell_name, learn_groups
 from fairctl.repairs.settings import MitigateSettings
-from fairctl.repairs.summary import AFTER, BEFORE, Sample
 from fairctl.repairs.thresholds.fitted import CellRule, Thresholds
 from fairctl.repairs.thresholds.rules import RATES, WORTH_A_LOTTERY, Curve, best_mixed, best_plain, settled
-from fairctl.results.rows import Rows, with_columns
 from fairctl.stats.cells import Cells
 from fairctl.tables.columns.draws import draws_for
 from fairctl.tables.columns.feature_rows import weights_or_ones
-from fairctl.tables.columns.groups import Attribute
+from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.labels import classes
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
 
 
-def fit_thresholds(
-    table: Table, attributes: Sequence[Attribute], settings: MitigateSettings, runner: Runner, notes: Notes
-) -> Thresholds:
+def columns(settings: MitigateSettings) -> list[str | None]:
+    return [settings.score, *(a.column for a in parse_attributes(settings.sensitive)), settings.label, settings.id]
+
+
+def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Thresholds:
+    attributes = parse_attributes(settings.sensitive)
     label, constraint, positive = settings.label, settings.constraint, settings.positive
     if label is None or constraint is None:
         raise InputError(f"--method thresholds needs --label, and a --constraint: one of {', '.join(RATES)}.")
@@ -94,45 +92,9 @@ def fit_thresholds(
         constraint=constraint,
         tolerance=tolerance,
         bounds=settings.bounds or natural_bounds(scores),
+        approve=None,
+        common=0.5 if natural_bounds(scores) == "probability" else None,
         cells=[
             CellRule(list(key), len(rows), rule) for key, rows, rule in zip(cells.keys, members, rules, strict=True)
         ],
     )
-
-
-def apply_thresholds(
-    table: Table, fitted: Thresholds, settings: MitigateSettings, runner: Runner, notes: Notes
-) -> Rows:
-    sample = Sample(table, settings)
-
-    def compute(batch: Table) -> list[np.ndarray]:
-        scores, levels = fitted.read(batch)
-        decisions = fitted.decide(batch, scores, levels)
-        rows = sample.within(batch)
-        sample.keep(batch, [values[rows] for values in (scores, decisions, *levels)])
-        return [decisions]
-
-    name, save = settings.new_name("fair_decision"), settings.save
-    data = with_columns(table, [name], compute, settings, runner, lambda: fitted.save(save) if save else None)
-    if fitted.id:
-        notes.note(f"Some decisions are settled by a lottery, fixed for each value of {quoted(fitted.id)}.")
-    return Rows(data, notes, fitted, _summary(fitted, sample) if sample.wanted else [])
-
-
-def _summary(fitted: Thresholds, sample: Sample) -> list[Metric]:
-    scores, decisions, *levels = sample.columns()
-    cells = Cells.of(levels)
-    attribute = "*".join(known.column for known in fitted.attributes)
-    labels = [cell_name(fitted.attributes, key) for key in cells.keys]
-    stages = {BEFORE: scores >= 0.5} if fitted.bounds == "probability" else {}
-    metrics = []
-    for stage, selected in (stages | {AFTER: decisions == 1}).items():
-        among: dict[str, np.ndarray | None] = {"selection_rate": None}
-        if sample.labels is not None and sample.labels.dtype == bool:
-            among |= {"tpr": sample.labels, "fpr": np.logical_not(sample.labels)}
-            metrics += sample.metric(
-                stage, "accuracy", float(np.average(selected == sample.labels, weights=sample.weights))
-            )
-        for rate, rows in among.items():
-            metrics += sample.by_group(stage, rate, selected * 1.0, attribute, labels, cells.codes, rows)
-    return metrics

@@ -1,0 +1,91 @@
+"""Unfairness and accuracy before a repair, at each of its stages, and after it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fairctl.base.arrays import Bools, Floats
+from fairctl.metrics.distances import Subset
+from fairctl.metrics.performance import cost
+from fairctl.metrics.record import Metric
+from fairctl.metrics.review.gini import gini
+from fairctl.metrics.scored import Scored
+from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
+from fairctl.stats.membership import Membership
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.columns.groups import group_label
+
+
+def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
+    """`stages` holds the scores on the way from before to after."""
+    members = memberships(sample.groups, sample.weights)
+    metrics = []
+    for stage, scores in {BEFORE: sample.before, **stages, AFTER: sample.after}.items():
+        scored = replace(sample.scored, scores=scores)
+        for attribute, figures in distances(scored, members).items():
+            for name, value in figures.items():
+                metrics += sample.metric(stage, name, value, attribute)
+        for name, price in accuracy(scored).items():
+            metrics += sample.metric(stage, name, price)
+        for attribute, groups in sample.groups.items() if stage in (BEFORE, AFTER) else ():
+            names = list(map(group_label, groups.names))
+            metrics += sample.by_group(stage, "mean", scores, attribute, names, groups.codes)
+    return metrics
+
+
+def decision_figures(sample: Sample, selected: Mapping[str, Bools]) -> list[Metric]:
+    """The share that is favoured, the impact ratios and the accuracy, at each stage in `selected`."""
+    scored, metrics = sample.scored, []
+    members = memberships(sample.groups, sample.weights)
+    for stage, decisions in selected.items():
+        favoured = scored.outcome.favoured(decisions)
+        name = "favourable_rate" if scored.outcome.favourable else "selection_rate"
+        metrics += sample.metric(stage, name, float(np.average(favoured, weights=sample.weights)))
+        for attribute, each in members.items() if scored.outcome.favourable else ():
+            rates = [np.average(favoured[g.rows], weights=g.weights) for g in each.groups if g.present]
+            if len(rates) > 1 and max(rates):
+                metrics += sample.metric(stage, "impact_ratio", float(min(rates) / max(rates)), attribute)
+        if scored.classes is not None and (known := replace(scored, scores=decisions * 1.0).with_labels()).has_weight:
+            right = np.average(known.scores == known.labels, weights=known.weights)
+            metrics += sample.metric(stage, "accuracy", float(right))
+    return metrics
+
+
+def stratum_figures(sample: Sample, strata: Mapping[str, np.ndarray]) -> list[Metric]:
+    """Each attribute's `w1` inside each stratum, given the rows of each."""
+    metrics = []
+    for segment, rows in strata.items():
+        scored = sample.scored.take(rows)
+        members = memberships({name: groups.take(rows) for name, groups in sample.groups.items()}, scored.weights)
+        for stage, scores in ((BEFORE, scored.scores), (AFTER, sample.after[rows])) if scored.has_weight else ():
+            for attribute, figures in distances(replace(scored, scores=scores), members).items():
+                metrics += sample.metric(stage, "w1", figures["w1"], attribute, segment=segment)
+    return metrics
+
+
+def memberships(groups: Mapping[str, Categories], weights: Floats | None) -> dict[str, Membership]:
+    return {name: Membership.of_codes(found.codes, found.known, weights) for name, found in groups.items()}
+
+
+def distances(scored: Scored, members: Mapping[str, Membership]) -> dict[str, dict[str, float]]:
+    """Each attribute's `w1` and `ks`, as an audit has them."""
+    figures = {}
+    for attribute, each in members.items():
+        subsets = [Subset(scored.distribution, scored.places[g.rows], g.weights) for g in each.groups if g.present]
+        if len(subsets) > 1:
+            figures[attribute] = {"w1": max(s.w1() for s in subsets), "ks": max(s.ks() for s in subsets)}
+    return figures
+
+
+def accuracy(scored: Scored) -> dict[str, float | None]:
+    """AUC for classes. For amounts, the Gini index too, since a squared error hardly feels a worse ranking."""
+    if scored.labels is None or not (known := scored.with_labels()).has_weight:
+        return {}
+    name, price = cost(scored)
+    if known.classes is not None:
+        return {name: price}
+    assert known.labels is not None
+    exposure = np.ones(len(known.scores)) if known.exposure is None else known.exposure
+    rates = np.divide(known.labels, exposure, out=np.zeros(len(exposure)), where=exposure > 0)
+    return {"gini": gini(known.scores, rates, known.weights), name: price}

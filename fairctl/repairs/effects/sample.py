@@ -1,0 +1,75 @@
+"""Rows before and after a repair, with what is known of each: all of them, or a sample of a large table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fairctl.base.arrays import Bools, Floats, Ints, tally
+from fairctl.metrics.record import Metric, placed
+from fairctl.metrics.scored import Scored
+from fairctl.stats.estimate import Estimate
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.table import Table
+
+BEFORE, AFTER = "before", "after"
+
+
+@dataclass
+class Sample:
+    table: Table
+    """With the columns that the repair reads."""
+    rows: Ints
+    """Their positions in the input."""
+    scored: Scored
+    """The scores before the repair, with their weights and labels."""
+    after: np.ndarray
+    uncapped: Floats | None = None
+    groups: dict[str, Categories] = field(default_factory=dict)
+    """By attribute, for those that the rows have."""
+    partial: bool = False
+
+    @property
+    def before(self) -> Floats:
+        return self.scored.scores
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.scored.weights
+
+    @cached_property
+    def mass(self) -> Floats:
+        return np.ones(len(self.before)) if self.weights is None else self.weights
+
+    def metric(
+        self,
+        stage: str,
+        name: str,
+        value: float | None,
+        attribute: str | None = None,
+        group: str | None = None,
+        segment: str | None = None,
+    ) -> list[Metric]:
+        estimate = Estimate(value=value, rows=self.scored.people, sampled=self.partial)
+        return placed({name: estimate}, stage, attribute, group, segment=segment)
+
+    def by_group(
+        self,
+        stage: str,
+        name: str,
+        values: Floats,
+        attribute: str,
+        labels: Sequence[str],
+        codes: Ints,
+        among: Bools | None = None,
+    ) -> list[Metric]:
+        """The weighted mean of `values` in each group, over the rows marked by `among`."""
+        mass = self.mass if among is None else self.mass * among
+        totals, sums = tally(codes, len(labels), mass), tally(codes, len(labels), mass * values)
+        return [
+            metric
+            for label, total, own in zip(labels, totals.tolist(), sums.tolist(), strict=True)
+            if total
+            for metric in self.metric(stage, name, own / total, attribute, label)
+        ]

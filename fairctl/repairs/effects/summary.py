@@ -1,0 +1,99 @@
+"""The one summary of any repair."""
+
+from dataclasses import dataclass
+
+from fairctl.base.arrays import Bools, Ints, tally
+from fairctl.metrics.record import Metric, placed
+from fairctl.render.layout import Section
+from fairctl.render.text import number
+from fairctl.repairs.effects.changes import Changes, measure_changes
+from fairctl.repairs.effects.figures import decision_figures, score_figures, stratum_figures
+from fairctl.repairs.effects.layout import figure_sections
+from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
+from fairctl.repairs.effects.totals import Totals
+from fairctl.repairs.repair import Findings, Repair
+from fairctl.stats.cells import Cells
+from fairctl.stats.estimate import Estimate
+from fairctl.tables.columns.groups import group_label, joined
+
+UNCAPPED = "with no cap"
+MOST_STRATA = 50
+
+
+@dataclass
+class Summary:
+    metrics: list[Metric]
+    changes: Changes
+    findings: Findings
+    lines: list[str]
+    """What the cap and levelling up came to."""
+
+    def sections(self, *, in_sample: bool) -> list[Section]:
+        scope = "in-sample: these rows were used in the fit" if in_sample else "fitted earlier, or on other rows"
+        figures = figure_sections(self.metrics, f"Repair ({scope})")
+        figures[0].lines[:0] = self.lines
+        return [*figures, *self.changes.sections(), *self.findings.sections]
+
+
+def summarise(repair: Repair, sample: Sample, totals: Totals, cut_offs: tuple[float, float] | None) -> Summary:
+    """`cut_offs` turn the scores before and after into decisions, for a repair that gives scores."""
+    selected: dict[str, Bools] = {}
+    metrics: list[Metric] = []
+    if repair.DECIDES:
+        common = repair.cut_off_before()
+        selected = ({} if common is None else {BEFORE: sample.before >= common}) | {AFTER: sample.after == 1}
+        lines = [] if common is None else [f"Before is one threshold for everyone, {common:.6g}."]
+    else:
+        if cut_offs:
+            selected = {BEFORE: sample.before >= cut_offs[0], AFTER: sample.after >= cut_offs[1]}
+        metrics += _score_metrics(repair, sample, totals)
+        lines = _cap_lines(repair, sample) + _total_lines(totals)
+    findings = repair.findings(sample)
+    changes = measure_changes(
+        sample,
+        totals,
+        probabilities=repair.ceiling() == 1,
+        moved=not repair.DECIDES,
+        selected=(selected[BEFORE], selected[AFTER]) if BEFORE in selected else None,
+    )
+    return Summary(metrics + decision_figures(sample, selected) + findings.metrics, changes, findings, lines)
+
+
+def _score_metrics(repair: Repair, sample: Sample, totals: Totals) -> list[Metric]:
+    stages = {f"after {column}": scores for column, scores in repair.stages(sample.table).items()}
+    stages |= {} if sample.uncapped is None else {UNCAPPED: sample.uncapped}
+    metrics = score_figures(sample, stages) + stratum_figures(sample, _largest_strata(repair, sample))
+    for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
+        metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
+    return metrics
+
+
+def _largest_strata(repair: Repair, sample: Sample) -> dict[str, Ints]:
+    columns = repair.stratified_by()
+    if not columns or not all(sample.table.has(column.column) for column in columns):
+        return {}
+    found = [column.read(sample.table) for column in columns]
+    cells = Cells.of([levels.codes for levels in found])
+    sizes, members = tally(cells.codes, len(cells.keys)), cells.rows()
+    return {
+        joined([group_label(levels.names[k]) for levels, k in zip(found, cells.keys[cell], strict=True)]): members[cell]
+        for cell in sorted(range(len(sizes)), key=lambda cell: -sizes[cell])[:MOST_STRATA]
+    }
+
+
+def _cap_lines(repair: Repair, sample: Sample) -> list[str]:
+    if repair.cap is None:
+        return []
+    lowest, highest = repair.cap.limits(sample.before)
+    held = ((sample.after == lowest) | (sample.after == highest)) & (sample.after != sample.uncapped)
+    share = sample.mass @ held / sample.mass.sum()
+    return [f"The cap of {100 * repair.cap.share:g}% holds back {share:.1%} of the rows."]
+
+
+def _total_lines(totals: Totals) -> list[str]:
+    """What it costs, for a repair that moves scores one way only."""
+    if min(totals.differences) < 0 < max(totals.differences) or totals.after == totals.before:
+        return []
+    added = totals.after - totals.before
+    share = f", or {abs(added / totals.before):.2%}" if totals.lowest_score >= 0 and totals.before else ""
+    return [f"The total {'rises' if added > 0 else 'falls'} by {number(abs(added))}{share}."]

@@ -1,0 +1,108 @@
+"""Fitting a transport on a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairctl.base.errors import InputError, counted, listed, quoted, require
+from fairctl.base.notes import Notes
+from fairctl.base.runner import Runner
+from fairctl.metrics.distances import largest_w1
+from fairctl.repairs.grouping import learn_groups
+from fairctl.repairs.reading import bounds_of, scored_rows
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.repairs.transport.fitted import Transport, epsilons_for
+from fairctl.repairs.transport.fitter import Fitter, TooFewCells
+from fairctl.repairs.transport.search import least_correction
+from fairctl.repairs.transport.strata import learn_strata
+from fairctl.stats.membership import Membership
+from fairctl.tables.columns.draws import draws_for
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.identifiers import require_telling_identifiers
+from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.weights import read_weights
+from fairctl.tables.table import Table
+
+
+def columns(settings: MitigateSettings) -> list[str | None]:
+    named = [attribute.column for attribute in parse_attributes([*settings.sensitive, *settings.within])]
+    return [settings.score, *named, settings.id]
+
+
+def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Transport:
+    attributes = parse_attributes(settings.sensitive)
+    column, seed = settings.score, settings.seed
+    identifier = settings.id if settings.ties == "split" else None
+    require(
+        identifier or settings.ties != "split",
+        "--ties split needs --id COLUMN, so that a row always gets the same result.",
+    )
+    epsilons = epsilons_for(attributes, settings.epsilon, [0.0] * len(attributes))
+    known, levels = learn_groups(table, attributes)
+    within, strata, stratum_of_row = learn_strata(table, parse_attributes(settings.within))
+    rows = scored_rows(table, numbers(table, column), read_weights(table, settings), settings)
+    bounds = bounds_of(table, rows, settings)
+    if identifier:
+        require_telling_identifiers(table, identifier)
+    fitter = Fitter(
+        rows.scores,
+        rows.weights,
+        levels,
+        runner,
+        scheme=settings.scheme,
+        bounds=bounds,
+        min_cell=settings.min_cell,
+        draws=draws_for(table, identifier, seed),
+        strata=stratum_of_row,
+        level_up=settings.favourable if settings.level_up else None,
+        people=rows.counts,
+        known=[attribute.known for attribute in known],
+    )
+    names = [attribute.column for attribute in known]
+    try:
+        fitter.require_two_groups_each()
+        if (target := settings.target_unfairness) is not None:
+            epsilons = _epsilons_for_target(fitter, target, names)
+            chosen = ",".join(f"{name}={epsilon:g}" for name, epsilon in zip(names, epsilons, strict=True))
+            notes.note(f"The least correction that meets the target on the calibration rows is --epsilon {chosen}")
+        chain = fitter.chain(epsilons)
+    except TooFewCells as error:
+        raise InputError(
+            f"{listed(names[a] for a in error.attributes)} has fewer than two groups of "
+            f"{counted(fitter.min_cell, 'row')} "
+            f"or more in {table.origin.name}, so there is nothing to equalise. Use more rows, "
+            "or lower --min-cell."
+        ) from None
+    return Transport(
+        score=table.resolve(column).strip(),
+        attributes=known,
+        within=within,
+        strata=strata,
+        id=identifier,
+        seed=seed,
+        rows=table.rows,
+        weight=settings.weight,
+        min_cell=fitter.min_cell,
+        chain=chain,
+    )
+
+
+def _epsilons_for_target(fitter: Fitter, target: float, names: list[str]) -> list[float]:
+    groups = [
+        Membership.of_codes(*pair, fitter.weights) for pair in zip(fitter.levels, fitter.known or (), strict=True)
+    ]
+
+    def unfairness(epsilons: Sequence[float]) -> list[float]:
+        return largest_w1(fitter.fair_scores(epsilons), fitter.weights, groups)
+
+    def movement(epsilons: Sequence[float]) -> float:
+        return float(np.average((fitter.fair_scores(epsilons) - fitter.scores) ** 2, weights=fitter.weights))
+
+    least, name = max(zip(unfairness([0.0] * len(names)), names, strict=True))
+    require(
+        least <= target,
+        f"--target-unfairness {target:g} cannot be met: "
+        f"full correction leaves w1 at {least:.3g} for {quoted(name)}. "
+        "Tied scores and small cells set that floor. Raise the target, or try --ties split.",
+    )
+    return least_correction(len(names), lambda epsilons: max(unfairness(epsilons)) <= target, movement)

@@ -1,0 +1,178 @@
+"""Fitting the stages of a transport on calibration rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints, pick, tally
+from fairctl.base.runner import THREADED_ROWS, Runner
+from fairctl.metrics.outcome import End
+from fairctl.repairs.choices import MIN_CELL, Bounds, Scheme
+from fairctl.repairs.transport.barycenter import BIN_WIDTH, barycenter, envelope, targets
+from fairctl.repairs.transport.schemes import Chain, Draws, StagedScores
+from fairctl.repairs.transport.stage import CellMap, Stage, Steps, Ties, cells_of
+from fairctl.repairs.transport.tails import FEWEST_ROWS, SWAY, Tails
+from fairctl.repairs.transport.thinning import thinned
+from fairctl.stats.distribution import Distribution
+
+TOLERANCE = 1e-3 - BIN_WIDTH
+"""Thinning and binning together move no calibration row by more than 0.001 standard deviations."""
+
+
+class TooFewCells(Exception):
+    def __init__(self, attributes: list[int]) -> None:
+        self.attributes = attributes
+
+
+@dataclass
+class _Cell:
+    """The calibration rows of one cell that have weight."""
+
+    stratum: int
+    levels: list[int]
+    known: bool
+    scores: Floats
+    weights: Floats | None
+    people: Floats | None
+
+    @property
+    def size(self) -> int:
+        return len(self.scores) if self.people is None else int(self.people.sum())
+
+    @property
+    def weight(self) -> float:
+        return len(self.scores) if self.weights is None else float(self.weights.sum())
+
+    def unmapped(self) -> CellMap:
+        return CellMap(self.levels, self.size, np.empty(0), np.empty(0), stratum=self.stratum)
+
+
+@dataclass
+class Fitter:
+    """Calibration rows, from which chains for any order and ε are fitted. They share their stages."""
+
+    scores: Floats
+    weights: Floats | None
+    levels: Sequence[Ints]
+    runner: Runner
+    scheme: Scheme = "nested"
+    bounds: Bounds = "none"
+    min_cell: int = MIN_CELL
+    draws: Draws | None = None
+    strata: Ints | None = None
+    level_up: End | None = None
+    people: Floats | None = None
+    """How many each row stands for."""
+    known: Sequence[int] | None = None
+    """How many levels of each attribute are real groups. The level after them holds the unknown rows."""
+    _stages: dict[tuple[object, ...], Stage] = field(default_factory=dict)
+
+    def chain(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Chain:
+        """`epsilons` holds one value per attribute. Nested stages go in order of rising ε."""
+        order = list(range(len(self.levels)) if order is None else order)
+        nested = self.scheme == "nested"
+        if nested:
+            order.sort(key=lambda attribute: epsilons[attribute])
+        chain = Chain(self.scheme, self.bounds, order, [epsilons[attribute] for attribute in order], [], self.level_up)
+        staged = self.staged(chain)
+        for depth, attribute in enumerate(order):
+            attributes = sorted(order[: depth + 1]) if nested else [attribute]
+            key = tuple(attributes) if nested else (*order[: depth + 1], tuple(chain.epsilons[:depth]))
+            if key not in self._stages:
+                self._stages[key] = self._stage(self.scores if nested else staged.blended(depth), attributes)
+            chain.stages.append(self._stages[key])
+        return chain
+
+    def staged(self, chain: Chain) -> StagedScores:
+        return StagedScores(chain, self.scores, self.levels, self.draws, self.strata)
+
+    def fair_scores(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Floats:
+        """The calibration scores, corrected for the attributes in `order`."""
+        chain = self.chain(epsilons, order)
+        return self.staged(chain).after(len(chain.stages))
+
+    def require_two_groups_each(self) -> None:
+        kept = slice(None) if self.weights is None else self.weights > 0
+        for attribute, codes in enumerate(self.levels):
+            sizes = tally(codes[kept], int(codes.max()) + 1, pick(self.people, kept))
+            if (sizes[: self.known[attribute] if self.known else None] >= self.min_cell).sum() < 2:
+                raise TooFewCells([attribute])
+
+    def _stage(self, scores: Floats, attributes: list[int]) -> Stage:
+        found = cells_of(self.levels, attributes, self.strata)
+        cells = []
+        for (stratum, *levels), rows in zip(found.keys, found.rows(), strict=True):
+            rows = rows if self.weights is None else rows[self.weights[rows] > 0]
+            known = not self.known or all(level < self.known[a] for a, level in zip(attributes, levels, strict=True))
+            cells.append(_Cell(stratum, levels, known, scores[rows], pick(self.weights, rows), pick(self.people, rows)))
+        guarded = self.bounds != "probability" and sum(cell.size for cell in cells) >= FEWEST_ROWS
+        tails = Tails(low=self.bounds == "none", high=True) if guarded else None
+        strata = [self._stratum(list(own), tails) for _, own in groupby(cells, lambda cell: cell.stratum)]
+        maps = [cell for own, _ in strata for cell in own]
+        if not any(len(cell.scores) for cell in maps):
+            raise TooFewCells(attributes)
+        return Stage(attributes, maps, [steps for _, steps in strata])
+
+    def _stratum(self, cells: list[_Cell], tails: Tails | None) -> tuple[list[CellMap], Steps | None]:
+        """The maps that give these cells one distribution, and that distribution if ties are spread over it."""
+        usable = [cell for cell in cells if cell.size >= self.min_cell]
+        if sum(cell.known for cell in usable) < 2:
+            return [cell.unmapped() for cell in cells], None
+        threaded = sum(len(cell.scores) for cell in usable) > THREADED_ROWS * len(usable)
+        described = self._described(usable, tails, threaded=threaded)
+        deviation = _pooled_deviation(described)
+        if self.level_up:
+            # Rows of no known group are lifted with the others, and never set the level.
+            centre = envelope([own for own, cell in zip(described, usable, strict=True) if cell.known], self.level_up)
+        else:
+            centre = barycenter(described, deviation)
+        tolerance = TOLERANCE * deviation
+
+        def mapped(pair: tuple[_Cell, Distribution]) -> CellMap:
+            cell, own = pair
+            knots, heights = thinned(own.values, targets(own, centre), own.ranks, tolerance)
+            ties = _ties(cell.scores, own, centre, tolerance) if self.draws else None
+            span = float(cell.scores.min()), float(cell.scores.max())
+            return CellMap(cell.levels, cell.size, knots, heights, ties, cell.stratum, span)
+
+        maps = self.runner.map(mapped, list(zip(usable, described, strict=True)), "Mapping cells", threaded=threaded)
+        by_levels = {tuple(cell.levels): cell for cell in maps}
+        steps = centre.binned(tolerance) if self.draws else None
+        return (
+            [by_levels.get(tuple(cell.levels)) or cell.unmapped() for cell in cells],
+            Steps(steps.values, steps.ranks[1:-1]) if steps else None,
+        )
+
+    def _described(self, cells: list[_Cell], tails: Tails | None, *, threaded: bool) -> list[Distribution]:
+        weights = [cell.weight for cell in cells]
+        sway = 0.0
+        if tails and any(cell.size < FEWEST_ROWS for cell in cells):
+            sway = SWAY * abs(float(np.average([np.median(cell.scores) for cell in cells], weights=weights)))
+        total = sum(weights)
+
+        def describe(cell: _Cell) -> Distribution:
+            # A cell moves the barycenter by its share, and the most favourable level in full.
+            leeway = sway if self.level_up else sway * total / cell.weight
+            return Distribution.of(
+                tails.pulled_in(cell.scores, cell.people, leeway) if tails else cell.scores, cell.weights
+            )
+
+        return list(self.runner.map(describe, cells, "Sorting cells", threaded=threaded))
+
+
+def _pooled_deviation(cells: list[Distribution]) -> float:
+    weights = [cell.weight for cell in cells]
+    means = np.array([cell.mean for cell in cells])
+    between = (means - np.average(means, weights=weights)) ** 2
+    return float(np.sqrt(np.average(between + [cell.deviation**2 for cell in cells], weights=weights)))
+
+
+def _ties(scores: Floats, cell: Distribution, centre: Distribution, tolerance: float) -> Ties | None:
+    """The shared scores whose ranks span enough of the barycenter to be worth splitting."""
+    distinct, rows = np.unique(scores, return_counts=True)
+    shared = np.isin(cell.values, distinct[rows > 1])
+    lower, upper = cell.ranks[:-1], cell.ranks[1:]
+    wide = shared & (centre.quantile(upper) - centre.quantile(np.nextafter(lower, 1)) > tolerance)
+    return Ties(cell.values[wide], lower[wide], upper[wide]) if wide.any() else None
