@@ -22,6 +22,7 @@ def command(function: Callable[..., None], *, may_replace: str | None = None) ->
     kinds: list[type[Settings]] = [p.annotation for p in list(inspect.signature(function).parameters.values())[1:]]
     own = {name: declared for kind in kinds for name, declared in kind.options().items()}
     shared = Debugging if any(declared.option.positional for declared in own.values()) else Reading
+    assert not own.keys() & shared.options().keys(), "an option would take the value of the shared one of its name"
     options = {name: d for name, d in (own | shared.options()).items() if not d.option.python_only}
 
     def run(**typed: Any) -> None:
@@ -29,7 +30,9 @@ def command(function: Callable[..., None], *, may_replace: str | None = None) ->
         try:
             values = {name: _value(options[name], words) for name, words in typed.items() if words or words == ""}
             check_paths(
-                {name: value for name, value in values.items() if options[name].option.path}, options, may_replace
+                {name: value for name, value in values.items() if options[name].option.path},
+                options,
+                "input" if may_replace == "table" else may_replace,
             )
             session = Session(console, values)
             function(session, *map(session.settings, kinds))

@@ -23,7 +23,7 @@ class Debugging(Settings):
 
 
 class Reading(Debugging):
-    table: Annotated[
+    input: Annotated[
         str,
         Option(
             "",
@@ -54,7 +54,7 @@ class Session:
         self._reading = self.settings(Reading)
 
     def table(self) -> "Source":
-        return self._source(self._reading.table)
+        return self._source(self._reading.input)
 
     def settings(self, kind: type[AnySettings]) -> AnySettings:
         values = {}

@@ -16,7 +16,7 @@ from fairctl.tables.columns.spelling import CURRENCY, GROUPING, OTHER_MARK, PATT
 from fairctl.tables.table import Table, is_text, name_key, value_type
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—", "\\n"]
-_TRUTH = dict.fromkeys(("1", "true", "yes", "t", "y"), True) | dict.fromkeys(("0", "false", "no", "f", "n"), False)
+TRUTH = dict.fromkeys(("1", "true", "yes", "t", "y"), True) | dict.fromkeys(("0", "false", "no", "f", "n"), False)
 
 
 @dataclass
@@ -67,7 +67,7 @@ def stray_error(table: Table, name: str, column: pa.ChunkedArray, strays: Bools,
 def truth_values(words: list[str]) -> list[bool] | None:
     """What lower-case words mean, if all are ways to write yes and no. F and N together are codes instead."""
     mixed_initials = {"t", "f"} & {*words} and {"y", "n"} & {*words}
-    return None if mixed_initials or not {*words} <= _TRUTH.keys() else [_TRUTH[word] for word in words]
+    return None if mixed_initials or not {*words} <= TRUTH.keys() else [TRUTH[word] for word in words]
 
 
 def is_numeric(kind: pa.DataType) -> bool:

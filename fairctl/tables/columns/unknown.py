@@ -1,7 +1,7 @@
 """Words that stand where a person's group is not known. They count as blanks, and never as a group."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -30,7 +30,7 @@ _REGIONS = {"EMEA", "APAC", "LATAM"}
 def without_unknown(table: Table, name: str, levels: Categories) -> Categories:
     """The same levels, with those that mean "not known" merged into the blank one."""
     keys = _unknown_keys(table, name, levels.names)
-    taken = np.array([level != BLANK and _key(level) in keys for level in levels.names], dtype=bool)
+    taken = np.array([level != BLANK and unknown_key(level) in keys for level in levels.names], dtype=bool)
     if not taken.any():
         return levels
     _say_taken(table, name, np.array(levels.names)[taken].tolist(), int(levels.counts[taken].sum()))
@@ -44,15 +44,11 @@ def known_numbers(table: Table, name: str) -> Floats:
     column = table.column(name)
     reading = read_numbers(table, name, column)
     keys = _unknown_keys(table, name, [])
-    codes = []
-    for key in keys:
-        with suppress(ValueError):
-            codes.append(float(key))
-    unknown = np.isin(reading.values, codes)
+    unknown = np.isin(reading.values, unknown_codes(keys))
     words = [f"{code:g}" for code in np.unique(reading.values[unknown])]
     if reading.strays is not None:
         strays = categories(table.take(np.flatnonzero(reading.strays)), name)
-        unknown[reading.strays] = np.array([_key(level) in keys for level in strays.names])[strays.codes]
+        unknown[reading.strays] = np.array([unknown_key(level) in keys for level in strays.names])[strays.codes]
         if (reading.strays & ~unknown).any():
             raise stray_error(table, name, column, reading.strays & ~unknown)
         words += strays.names
@@ -61,7 +57,16 @@ def known_numbers(table: Table, name: str) -> Floats:
     return checked(table, name, np.where(unknown, np.nan, reading.values), allow_missing=True)
 
 
-def _key(level: str) -> str:
+def unknown_codes(words: Iterable[str]) -> list[float]:
+    """Those of the words that are numbers, such as -1 or 999."""
+    codes = []
+    for word in words:
+        with suppress(ValueError):
+            codes.append(float(word))
+    return [code for code in codes if np.isfinite(code)]
+
+
+def unknown_key(level: str) -> str:
     return level_key(level.replace("_", " ").replace("’", "'")) or level
 
 
@@ -79,13 +84,13 @@ def _unknown_keys(table: Table, name: str, levels: Sequence[str]) -> set[str]:
                     "If it means not known, give --unknown NA."
                 )
     ledger.unknown[name_key(name)] = list(words)
-    return set(map(_key, words))
+    return set(map(unknown_key, words))
 
 
 def _are_places(levels: Sequence[str]) -> bool:
     """Whether NA would be Namibia or North America."""
-    not_places = {BLANK, *map(_key, UNKNOWN_WORDS)}
-    others = [level for level in levels if _key(level) not in not_places]
+    not_places = {BLANK, *map(unknown_key, UNKNOWN_WORDS)}
+    others = [level for level in levels if unknown_key(level) not in not_places]
     return sum(bool(_COUNTRY.fullmatch(level)) for level in others) > len(others) / 2 or bool(_REGIONS & {*others})
 
 
