@@ -16,8 +16,8 @@ from fairctl.cli.command import command
 COMMANDS = {
     "train": None,
     "finetune": "model",
-    "predict": "table",
-    "mitigate": "table",
+    "predict": "input",
+    "mitigate": "input",
     "audit": None,
     "report": None,
     "compare": None,
