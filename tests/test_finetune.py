@@ -4,7 +4,7 @@ import pytest
 from helpers import ADULT_TEST, GERMAN
 
 import fairctl
-from fairctl.models import solver
+from fairctl.models.engine import solver
 
 
 @pytest.fixture(scope="module")

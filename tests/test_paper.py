@@ -3,7 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from helpers import ADULT_ROLES, ADULT_TRAIN, GERMAN, GERMAN_ENCODED, GERMAN_ROLES
+from helpers import ADULT_ROLES, ADULT_TRAIN, GERMAN_ENCODED
 from scipy import stats
 from scipy.spatial.distance import cdist
 from scipy.special import expit
@@ -64,7 +64,7 @@ def test_cross_validation_matches_scikit_learn():
     frame = pl.read_csv(GERMAN_ENCODED, infer_schema_length=None).select(
         "status=A11", "status=A14", "savings=A61", "bad", "fold"
     )
-    result = fairctl.compare(frame, label="bad", fold_column="fold")
+    result = fairctl.compare(frame, label="bad", fold_column="fold", shape="linear")
     areas = []
     for fold in range(1, 6):
         train, test = frame.filter(pl.col("fold") != fold), frame.filter(fold=fold)
@@ -75,7 +75,7 @@ def test_cross_validation_matches_scikit_learn():
 
 
 def test_anova_follows_from_the_reported_means_and_deviations():
-    result = fairctl.compare(GERMAN, folds=4, **GERMAN_ROLES)
+    result = fairctl.compare(GERMAN_ENCODED, label="bad", ignore="fold", folds=4, paper=True)
     found = [result.get("roughness", score=method) for method in ("lr", "ifda", "ifrt")]
     ratio = 4 * np.var([m.value for m in found], ddof=1) / np.mean([m.deviation**2 for m in found])
     tests = [test for test in result.tests if test.metric == "roughness"]

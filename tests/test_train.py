@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import ADULT_ROLES, ADULT_TEST, ADULT_TRAIN, GERMAN, GERMAN_ROLES, dense_gap, scores_of
+from knotted import along_knots
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -9,7 +10,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
-from fairctl.models.shift import covariate_shift
+from fairctl.base.notes import Notes
+from fairctl.models.engine.shapes import Shapes
+from fairctl.models.shift import covariate_shift, pooled
+from fairctl.tables.columns.feature_rows import FeatureRows
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +34,7 @@ def encoded_by_hand(german):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_no_penalty_is_scikit_learn(german, weighted):
     weights = np.random.default_rng(0).integers(1, 5, 1000) if weighted else np.ones(1000)
-    model = fairctl.train(german.with_columns(w=weights), strength=0, weight="w", **GERMAN_ROLES)
+    model = fairctl.train(german.with_columns(w=weights), strength=0, shape="linear", weight="w", **GERMAN_ROLES)
     matrix = encoded_by_hand(german)
     reference = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(matrix, german["credit"] == "good", weights)
     np.testing.assert_allclose(scores_of(german, model), reference.predict_proba(matrix)[:, 1], atol=1e-6)
@@ -40,11 +44,11 @@ def test_the_fit_minimises_the_stated_objective():
     rng = np.random.default_rng(1)
     matrix = minmax_scale(rng.random((120, 3)))
     labels = rng.random(120) < expit(6 * matrix[:, 0] - 3)
-    model = fairctl.train(pl.DataFrame(matrix).with_columns(y=labels), label="y", strength=3, delta=6)
+    model = fairctl.train(pl.DataFrame(matrix).with_columns(y=labels), label="y", shape="linear", strength=3, delta=6)
 
     def loss(theta):
         scores = expit(theta[0] + matrix @ theta[1:])
-        return log_loss(labels, scores) + 3 * dense_gap(matrix, 6, scores) + theta[1:] @ theta[1:] / 240
+        return log_loss(labels, scores) + 3 * dense_gap(along_knots(matrix), 6, scores) + theta[1:] @ theta[1:] / 240
 
     np.testing.assert_allclose(model.trained.optimum, minimize(loss, np.zeros(4), tol=1e-9).x, atol=1e-3)
 
@@ -89,15 +93,16 @@ def test_one_reordered_unlabelled_row_scores_as_in_the_file(german, german_model
     assert scores_of(row.select(reversed(row.columns)), german_model)[0] == scores_of(german, german_model)[17]
 
 
-def test_weight_three_is_three_copies_and_weight_zero_is_none(german):
+def test_count_three_is_three_copies_and_count_zero_is_none(german):
     weights = np.random.default_rng(2).choice([0, 1, 3], 1000)
-    weighted = fairctl.train(german.with_columns(w=weights), weight="w", **GERMAN_ROLES)
+    weighted = fairctl.train(german.with_columns(w=weights), count="w", **GERMAN_ROLES)
     copied = fairctl.train(german[np.repeat(np.arange(1000), weights)], **GERMAN_ROLES)
     np.testing.assert_allclose(scores_of(german, weighted), scores_of(german, copied), atol=1e-5)
 
 
-def test_weights_that_sum_to_one_do_not_crush_the_model(german, german_model):
-    model = fairctl.train(german.with_columns(w=0.001), weight="w", **GERMAN_ROLES)
+@pytest.mark.parametrize("weight", [0.001, 500.0])
+def test_only_the_ratios_of_weights_matter(german, german_model, weight):
+    model = fairctl.train(german.with_columns(w=weight), weight="w", **GERMAN_ROLES)
     np.testing.assert_allclose(model.coefficients, german_model.coefficients, atol=1e-5)
 
 
@@ -106,7 +111,7 @@ def test_a_code_is_the_same_level_in_csv_and_parquet(tmp_path):
     frame.write_csv(tmp_path / "a.csv")
     frame.write_parquet(tmp_path / "a.parquet")
     model = fairctl.train(tmp_path / "a.csv", label="y")
-    assert model.encoding.features[0].levels == ["01", "02", "10"]
+    assert model.shapes.features[0].levels == ["01", "02", "10"]
     np.testing.assert_array_equal(scores_of(tmp_path / "a.csv", model), scores_of(tmp_path / "a.parquet", model))
 
 
@@ -115,7 +120,7 @@ def test_one_class_constant_column_and_separable_data():
     with pytest.raises(fairctl.InputError, match=r"'y'.*one class"):
         fairctl.train(frame.head(20), label="y")
     model = fairctl.train(frame, label="y")
-    assert model.encoding.columns == ["x"]
+    assert model.columns == ["x"]
     assert np.abs(model.coefficients).max() < 100
 
 
@@ -136,21 +141,21 @@ def test_identifiers_dates_and_indexes_are_not_features(german, german_model):
 def test_missing_values_and_rare_and_unseen_levels():
     rng = np.random.default_rng(3)
     frame = pl.DataFrame(
-        {"x": np.where(rng.random(3000) < 0.2, np.nan, rng.random(3000)), "town": rng.integers(300, size=3000)}
+        {"x": np.where(rng.random(3000) < 0.2, np.nan, rng.random(3000)), "town": rng.integers(400, size=3000)}
     )
     frame = frame.with_columns(town=pl.format("t{}", "town"), y=pl.col("x").is_nan())
     model = fairctl.train(frame, label="y")
-    assert model.encoding.width == 2 + 101
+    assert model.shapes.size == 1 + 33 + 301
     rows = fairctl.predict(pl.DataFrame({"x": [None, 0.5], "town": ["new", "new"]}), model=model)
     assert rows.table()["score"].round().to_list() == [1, 0]
     assert "2 rows with a rare or new level" in rows.notes[0].text
 
 
 def test_sensitive_columns_are_inputs_only_on_request_and_never_distance(german, german_model):
-    assert "sex" not in german_model.encoding.columns
+    assert "sex" not in german_model.columns
     aware = fairctl.train(german, use_sensitive=True, **GERMAN_ROLES)
-    assert aware.encoding.columns[-2:] == ["sex", "age_group"]
-    assert (aware.distance_encoding, aware.delta) == (german_model.encoding, german_model.delta)
+    assert aware.columns[-2:] == ["sex", "age_group"]
+    assert (aware.coordinates, aware.delta) == (german_model.coordinates, german_model.delta)
 
 
 def test_an_accuracy_budget_picks_the_greatest_strength_within_it(sh):
@@ -161,11 +166,14 @@ def test_an_accuracy_budget_picks_the_greatest_strength_within_it(sh):
     assert all(word in done.err for word in ("(chosen)", "log_loss", "recall"))
 
 
-def test_shift_weights_recover_a_known_density_ratio(runner):
+@pytest.mark.parametrize("linear", [True, False])
+def test_shift_weights_recover_a_known_density_ratio(runner, linear):
     rng = np.random.default_rng(4)
-    both = np.concatenate([rng.normal(0, 1, 20_000), rng.normal(0.7, 1, 5000)])[:, None]
-    shift = covariate_shift(both, np.ones(25_000), 20_000, runner)
-    np.testing.assert_allclose(shift.weights, np.exp(0.7 * both[:20_000, 0] - 0.245), rtol=0.12)
+    source, target = (FeatureRows({"x": rng.normal(mean, 1, n)}, np.ones(n)) for mean, n in ((0, 20_000), (0.7, 5000)))
+    shapes = Shapes.learn(source.columns, None, Notes(), linear=linear)
+    shift = covariate_shift(shapes, pooled(source, target), runner, linear=linear)
+    errors = np.abs(shift.weights / np.exp(0.7 * source.columns["x"] - 0.245) - 1)
+    assert np.quantile(errors, 1 if linear else 0.8) < 0.12
 
 
 def test_shift_weights_help_a_misspecified_model():
@@ -176,7 +184,9 @@ def test_shift_weights_help_a_misspecified_model():
         return pl.DataFrame({"x": x, "y": rng.random(6000) < expit((x + 0.2) ** 2 - 2)})
 
     source, target = draw(-0.5), draw(0.8)
-    plain, weighted = (fairctl.train(source, label="y", target=rows) for rows in (None, target.drop("y")))
+    plain, weighted = (
+        fairctl.train(source, label="y", shape="linear", target=rows) for rows in (None, target.drop("y"))
+    )
     assert log_loss(target["y"], scores_of(target, weighted)) < 0.8 * log_loss(target["y"], scores_of(target, plain))
     assert roc_auc_score(target["y"], scores_of(target, weighted)) > 0.75
     assert 500 < weighted.effective_rows < 2500 and not weighted.notes

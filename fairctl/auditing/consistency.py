@@ -35,10 +35,10 @@ def prediction_consistency(
     finish: Finish | None = None,
 ) -> dict[str, Estimate]:
     """Per attribute and intersection. `finish` turns the model's scores into the final ones, as a transport does."""
-    inputs = {name_key(name): values for name, values in columns.items() if name in model.encoding.columns}
+    inputs = {name_key(name): values for name, values in columns.items() if name in model.columns}
 
     def decide(rows: Ints, donors: Donors) -> Bools:
-        changed = {name: columns[name].take(donors.get(name_key(name), rows)) for name in model.encoding.columns}
+        changed = {name: columns[name].take(donors.get(name_key(name), rows)) for name in model.columns}
         scores = model.scores(changed)
         return (finish(scores, rows, donors) if finish else scores) >= threshold
 

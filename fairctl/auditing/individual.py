@@ -5,29 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.auditing.consistency import Donors, Finish, prediction_consistency
+from fairctl.auditing.consistency import Finish, prediction_consistency
 from fairctl.auditing.inputs import AuditInputs, read_score
 from fairctl.auditing.worst_pairs import write_worst_pairs
 from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.base.errors import require
 from fairctl.base.runner import Runner
 from fairctl.metrics.individual import CONSTANT, Judged, PairMetrics
-from fairctl.metrics.performance import Scored
 from fairctl.metrics.proxies import proxies
 from fairctl.metrics.record import Metric, placed
-from fairctl.repairs.transport.schemes import StagedScores, draws_of
+from fairctl.metrics.scored import Scored
+from fairctl.models.rows import new_rows
+from fairctl.repairs.transport.fitted import Transport
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
-from fairctl.tables.columns.draws import draws_for
-from fairctl.tables.columns.feature_rows import (
-    FeatureRows,
-    chosen_features,
-    model_outputs,
-    rows_for,
-    similarity_encoding,
-    weights_or_ones,
-)
+from fairctl.tables.columns.feature_rows import chosen_features, model_outputs, similarity_encoding, weighted_rows
+from fairctl.tables.columns.weights import Weights
 from fairctl.tables.settings import FeatureSettings
 from fairctl.tables.table import name_key
 
@@ -39,26 +33,26 @@ class IndividualAudit:
 
     def __post_init__(self) -> None:
         inputs, settings, model = self.inputs, self.inputs.settings, self.inputs.model
-        table, weight = inputs.table, settings.weight
+        table, weight, mass = inputs.table, settings.weight, inputs.last.weights
         if model:
             settings.refuse("cannot be used with --model, which has its own", *FeatureSettings.options())
-            self.described = rows_for(model.encoding, table, weight, inputs.notes)
+            self.described = new_rows(model.shapes, table.read_as(model.conventions), Weights(mass), inputs.notes)
         else:
             roles = [inputs.label, weight, settings.exposure, settings.id, settings.baseline, *inputs.scored]
             roles += model_outputs(table)
-            self.described = FeatureRows(
-                chosen_features(table, settings, roles, inputs.attributes, inputs.notes), weights_or_ones(table, weight)
+            self.described = weighted_rows(
+                chosen_features(table, settings, roles, inputs.attributes, inputs.notes), Weights(mass)
             )
         weighted = self.described.with_weight()
         self.encoding = (
-            model.distance_encoding if model else similarity_encoding(weighted.columns, inputs.notes, weighted.weights)
+            model.coordinates if model else similarity_encoding(weighted.columns, inputs.notes, weighted.weights)
         )
         self.rows: Ints = np.flatnonzero(self.described.weights)
         self.seed = settings.seed
         self.matrix = self.encoding.matrix(weighted.columns, self.runner)
-        points = Points.merge(self.matrix, weighted.weights)
+        points = Points.merge(self.matrix, weighted.weights, coded=self.encoding.coded)
         chosen = settings.fixed_delta or (model.delta if model else None)
-        self.delta = chosen or automatic_delta(points.coordinates, np.random.default_rng(self.seed))
+        self.delta = chosen or automatic_delta(points.coordinates, np.random.default_rng(self.seed), coded=points.coded)
         self.judged = [Judged(s.scores[self.rows], pick(s.decisions, self.rows)) for s in inputs.scored.values()]
         self.pairs = PairMetrics(
             points,
@@ -85,10 +79,10 @@ class IndividualAudit:
         for attribute, groups in inputs.groups.items():
             codes = groups.codes[self.rows]
             known = np.flatnonzero(codes < groups.known)
-            together, each = proxies(self.matrix, spans, known, codes, self.seed)
+            together, each = proxies(self.matrix, spans, known, codes, self.seed, coded=self.encoding.coded)
             found += placed({"proxy_auc": together}, last, attribute)
             for feature, estimate in each.items():
-                found += placed({"proxy_feature_auc": estimate}, last, attribute, feature)
+                found += placed({"proxy_feature_auc": estimate}, last, attribute, feature=feature)
         return found
 
     def write_worst_pairs(self) -> None:
@@ -142,13 +136,4 @@ class IndividualAudit:
 
     def _through_transport(self) -> Finish | None:
         transport, table = self.inputs.transport, self.inputs.table
-        if transport is None:
-            return None
-        levels = {name_key(attribute.column): attribute.match(table) for attribute in transport.attributes}
-        draws = draws_for(table, transport.id, transport.seed)
-
-        def finish(scores: Floats, rows: Ints, donors: Donors) -> Floats:
-            swapped = [codes[donors.get(key, rows)] for key, codes in levels.items()]
-            return StagedScores(transport.chain, scores, swapped, draws_of(draws, rows)).after(len(levels))
-
-        return finish
+        return transport.swapping(table) if isinstance(transport, Transport) else None

@@ -13,7 +13,7 @@ class ComparisonOutput(Settings):
 
 
 def compare(session: Session, settings: CompareSettings, to: ComparisonOutput) -> None:
-    """Cross-validate plain logistic regression, IFDA and IFRT.
+    """Cross-validate a model with no fairness penalty, IFDA and IFRT.
 
     Example:
 

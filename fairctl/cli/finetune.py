@@ -1,3 +1,4 @@
+from fairctl.base.files import together
 from fairctl.cli.session import Session
 from fairctl.cli.train import ModelOutput
 from fairctl.models.settings import FinetuneSettings
@@ -12,7 +13,8 @@ def finetune(session: Session, settings: FinetuneSettings, to: ModelOutput) -> N
     """
     from fairctl.models.finetune import finetune
 
-    tuned = finetune(session.table(), settings)
-    session.console.notes(tuned.notes)
-    tuned.save(to.output)
+    with together():
+        tuned = finetune(session.table(), settings)
+        session.console.notes(tuned.notes)
+        tuned.save(to.output)
     session.console.summary(tuned.tuning_sections())

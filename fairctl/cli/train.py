@@ -1,5 +1,6 @@
 from typing import Annotated
 
+from fairctl.base.files import together
 from fairctl.base.settings import Settings
 from fairctl.cli.session import Session, output_option
 from fairctl.models.settings import TrainSettings
@@ -10,7 +11,7 @@ class ModelOutput(Settings):
 
 
 def train(session: Session, settings: TrainSettings, to: ModelOutput) -> None:
-    """Train a model that gives similar people similar scores.
+    """Train a readable model of classes, counts or amounts, which treats similar people alike.
 
     Every column with no other role is a feature. Sensitive columns are not.
 
@@ -20,7 +21,8 @@ def train(session: Session, settings: TrainSettings, to: ModelOutput) -> None:
     """
     from fairctl.models.train import train
 
-    model = train(session.table(), settings)
-    session.console.notes(model.notes)
-    model.save(to.output)
+    with together():
+        model = train(session.table(), settings)
+        session.console.notes(model.notes)
+        model.save(to.output)
     session.console.summary(model.training_sections())

@@ -12,13 +12,17 @@ from fairctl.results.findings import Findings
 
 @dataclass(kw_only=True)
 class Test:
-    """Whether methods differ on a metric: ANOVA across all, or Tukey's HSD for a pair."""
+    """Whether methods differ on a metric. The paper has ANOVA across all, and Tukey's HSD for a pair."""
 
-    test: Literal["anova", "tukey"]
+    test: Literal["paired", "anova", "tukey"]
     metric: str
     attribute: str | None
     methods: list[str]
     p_value: float | None
+    difference: float | None = None
+    """For a paired test: the second method less the first, with its 95% interval."""
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(kw_only=True, repr=False)
@@ -32,7 +36,12 @@ class ComparisonFindings(Findings):
     folds: int
     """1 for the covariate-shift experiment."""
     paper: bool
+    family: str
+    shape: str
     strength: float
+    epsilon: dict[str, float]
+    favourable: Literal["high", "low"] | None
+    where: list[str]
     seed: int
     fairctl: str = VERSION
     metrics: list[Metric]

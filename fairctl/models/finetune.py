@@ -4,18 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairctl.base.errors import require
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.models import paper
-from fairctl.models.fitting import fine_tuned
+from fairctl.metrics.kinds import EVEN_ODDS
+from fairctl.metrics.outcome import Outcome
+from fairctl.models.engine.laplacian import Links
+from fairctl.models.engine.objective import Predictor
+from fairctl.models.figures import group_changes
 from fairctl.models.history import Measurements, Run
 from fairctl.models.model import Model
-from fairctl.models.objective import Quadratic
+from fairctl.models.paper import procedure_for
 from fairctl.models.plan import Linking
+from fairctl.models.procedure import Procedure, losses
+from fairctl.models.rows import new_rows, read_groups
 from fairctl.models.settings import FinetuneSettings
-from fairctl.models.training import link, warn_unless_converged
-from fairctl.tables.columns.feature_rows import FeatureRows, rows_for
+from fairctl.stats.families import LOGISTIC
+from fairctl.tables.columns.feature_rows import FeatureRows
+from fairctl.tables.columns.features import take_rows
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 
 FEW_ROWS = 100
@@ -23,53 +32,74 @@ FEW_ROWS = 100
 
 def finetune(data: Data, settings: FinetuneSettings) -> Model:
     with settings.running() as runner:
-        loaded, notes, as_printed = Model.or_loaded(settings.model), Notes(), settings.paper
+        model, procedure, notes = Model.or_loaded(settings.model), procedure_for(settings.paper), Notes()
+        procedure.require_tunable(model)
         require(
-            as_printed or not loaded.paper,
-            "This model was trained with --paper, so it has no optimum to stay near. Fine-tune it with --paper.",
+            model.exposure or not settings.exposure,
+            "--exposure needs a model of rates, and this one was trained without it.",
         )
-        table = open_table(data, loaded.encoding.columns, notes)
-        examples = rows_for(loaded.encoding, table, settings.weight, notes).with_weight()
-        if len(examples) < FEW_ROWS:
-            notes.warn(
-                f"Only {len(examples)} target rows: they may not stand for the people that the model will score."
-            )
-        linking = Linking(
-            sensitive=loaded.sensitive, delta=loaded.delta, exact=settings.exact, paper=as_printed, seed=settings.seed
-        )
-        return tuned(loaded, examples, linking, settings.strength, runner, notes)
+        attributes = parse_attributes(settings.sensitive) or model.sensitive
+        if not attributes:
+            settings.refuse("needs --sensitive", "unknown")
+        wanted = [*model.columns, model.exposure, *(attribute.column for attribute in attributes)]
+        table = open_table(data, wanted, notes, settings)
+        groups = read_groups(table, [a for a in attributes if settings.sensitive or table.has(a.column)])
+        table = table.read_as(model.conventions)
+        if model.exposure and not settings.exposure:
+            if table.has(model.exposure):
+                settings = replace(settings, exposure=model.exposure)
+            else:
+                notes.note(f"There is no column {quoted(model.exposure)}, so every row counts as equally exposed.")
+        rows = replace(new_rows(model.shapes, table, read_weights(table, settings), notes), groups=groups).with_weight()
+        if rows.people < FEW_ROWS:
+            notes.warn(f"Only {rows.people} target rows: they may not stand for the people that the model will score.")
+        model = replace(model, favourable=settings.favourable or model.favourable)
+        linking = Linking(delta=model.delta, exact=settings.exact, seed=settings.seed)
+        model = tuned(model, rows, settings.strength, linking, procedure, runner, notes, list(settings.where))
+        if settings.table is not None:
+            model.save_scorecard(settings.table)
+        return model
 
 
-def tuned(model: Model, target: FeatureRows, linking: Linking, strength: float, runner: Runner, notes: Notes) -> Model:
-    matrix = model.encoding.matrix(target.columns, runner)
-    neighbours = link(matrix, target.weights, model.encoding, linking, runner)
-    trained = model.trained.coefficients
-    if linking.paper:
-        solution = paper.fine_tune(trained, neighbours, strength, runner)
-        coefficients = solution.theta
-    else:
-        fit = fine_tuned(
-            Quadratic(model.trained.optimum, model.trained.hessian()), trained, neighbours, strength, runner
-        )
-        solution, coefficients = fit.solution, fit.coefficients
-        warn_unless_converged(solution, notes)
-    before, after = (model.scores(target.columns, theta) >= 0.5 for theta in (trained, coefficients))
+def tuned(
+    model: Model,
+    target: FeatureRows,
+    strength: float,
+    linking: Linking,
+    procedure: Procedure,
+    runner: Runner,
+    notes: Notes,
+    where: list[str],
+) -> Model:
+    near = procedure.neighbourhood(model.coordinates, target, linking, runner)
+    design = model.shapes.design(take_rows(target.columns, near.rows), runner)
+    links = Links(near.graph, Predictor(design, model.family, model.trained.unit))
+    coefficients, solution = procedure.fine_tune(model, links, target, strength)
+    procedure.remark(solution.converged, len(solution.losses) - 1, notes)
+    before, after = (model.scores(target.columns, theta) for theta in (model.trained.coefficients, coefficients))
 
-    def figures(theta: np.ndarray, decisions: np.ndarray) -> Measurements:
-        return {
-            "roughness": neighbours.roughness(theta),
+    def figures(scores: Floats) -> Measurements:
+        found: Measurements = {"roughness": near.roughness(scores)}
+        if model.family != LOGISTIC:
+            means = {"mean": scores, "mean_move": np.abs(scores - before)}
+            return found | {name: float(np.average(each, weights=target.weights)) for name, each in means.items()}
+        decisions = scores >= EVEN_ODDS
+        changed = decisions != (before >= EVEN_ODDS)
+        return found | {
             "selection_rate": float(np.average(decisions, weights=target.weights)),
-            "decisions_changed": float((decisions != before).sum()),
+            "decisions_changed": float(changed.sum() if target.counts is None else target.counts @ changed),
         }
 
     run = Run(
-        rows=len(target),
+        rows=target.people,
         strength=strength,
-        sampled=neighbours.graph.sampled,
+        sampled=near.graph.sampled,
         converged=solution.converged,
-        before=figures(trained, before),
-        after=figures(coefficients, after),
-        history=[{"loss": loss} for loss in solution.losses],
+        before=figures(before),
+        after=figures(after),
+        history=losses(solution),
         seed=linking.seed,
+        groups=group_changes(model.family, Outcome(model.favourable), before, after, target),
+        where=where,
     )
     return replace(model, coefficients=coefficients, tuning=run, notes=notes)

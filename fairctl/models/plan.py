@@ -1,16 +1,22 @@
 """What to train, and on which rows: the options that `train` and `compare` share."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
+
+import numpy as np
 
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes
-from fairctl.models import paper
+from fairctl.metrics.outcome import Outcome
+from fairctl.models.parity.goals import epsilons_for
+from fairctl.models.rows import read_groups, read_labels
 from fairctl.models.settings import TrainingSettings
-from fairctl.tables.columns.encoding import Encoding
-from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, feature_hints, weights_or_ones
+from fairctl.stats.families import LOGISTIC, Family, family_named
+from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, feature_hints, weighted_rows
 from fairctl.tables.columns.groups import Attribute, parse_attributes
-from fairctl.tables.columns.labels import classes
+from fairctl.tables.columns.weights import read_weights
+from fairctl.tables.conventions import Conventions
 from fairctl.tables.io.source import Data, open_table
 from fairctl.tables.table import Table
 
@@ -19,48 +25,97 @@ from fairctl.tables.table import Table
 class Linking:
     """How rows are linked into a graph."""
 
-    sensitive: list[Attribute]
     delta: float | None
     exact: bool
-    paper: bool
     seed: int
 
-    def not_in_distance(self, encoding: Encoding) -> list[str]:
-        return [] if self.paper else [a.column for a in self.sensitive if a.column in encoding.columns]
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     label: str
-    positive: str
+    positive: str | None
+    family: Family
+    exposure: str | None
     sensitive: list[Attribute]
+    outcome: Outcome
+    conventions: Conventions
+    where: list[str]
+    linear: bool
+    interactions: int
+    discrimination_free: bool
     strength: float
     linking: Linking
+    constraint: str
+    epsilon: Mapping[str, float] = field(default_factory=dict)
+    """For each attribute that the parity penalty acts on, the share of its unfairness to keep."""
     method: Literal["ifrt", "ifda"] = "ifrt"
+
+    @property
+    def sensitive_columns(self) -> list[str]:
+        return [attribute.column for attribute in self.sensitive]
 
 
 def read_training(
     data: Data, settings: TrainingSettings, notes: Notes, fold_column: str | None = None
 ) -> tuple[Table, FeatureRows, Plan]:
-    label, sensitive = settings.label, parse_attributes(settings.sensitive)
-    roles = [label, settings.weight, settings.id, fold_column]
-    table = open_table(data, [*roles, *(a.column for a in sensitive), *feature_hints(settings)], notes)
-    outcome = classes(table, label, settings.positive)
-    weights = weights_or_ones(table, settings.weight)
-    if not 0 < outcome.is_positive[weights > 0].mean() < 1:
-        raise table.error(label, None, "the label has one class only. Training needs both.")
-    as_printed = settings.paper
-    use_sensitive = as_printed or settings.use_sensitive
-    require(sensitive or not settings.use_sensitive, "--use-sensitive needs --sensitive.")
-    columns = chosen_features(table, settings, roles, sensitive, notes, use_sensitive=use_sensitive)
+    family, sensitive = family_named(settings.family, settings.power), parse_attributes(settings.sensitive)
+    _check(settings, family)
+    roles = [settings.label, *settings.weight_columns, settings.id, fold_column]
+    hints = [*roles, *(attribute.column for attribute in sensitive), *feature_hints(settings)]
+    table = open_table(data, hints, notes, settings)
+    as_inputs = settings.use_sensitive or settings.discrimination_free
+    columns = chosen_features(table, settings, roles, sensitive, notes, use_sensitive=as_inputs)
+    weights = read_weights(table, settings)
     sensitive = [Attribute(table.resolve(a.column).strip(), a.cuts) for a in sensitive]
+    rows = weighted_rows(columns, weights)
+    rows.labels, positive = read_labels(table, settings.label, settings.positive, family, weights)
+    rows.groups = read_groups(table, sensitive)
+    if not np.ptp(rows.labels[rows.weights > 0]):
+        problem = "has one class only. Training needs both" if family == LOGISTIC else "is the same in every row"
+        raise table.error(settings.label, None, f"the label {problem}.")
     plan = Plan(
-        label=table.resolve(label).strip(),
-        positive=outcome.positive,
+        label=table.resolve(settings.label).strip(),
+        positive=positive,
+        family=family,
+        exposure=settings.exposure and table.resolve(settings.exposure).strip(),
         sensitive=sensitive,
-        strength=paper.ALPHA if as_printed and "strength" not in settings.given else settings.strength,
-        linking=Linking(
-            sensitive=sensitive, delta=settings.fixed_delta, exact=settings.exact, paper=as_printed, seed=settings.seed
-        ),
+        outcome=Outcome(settings.favourable),
+        conventions=table.conventions(),
+        where=list(settings.where),
+        linear=settings.shape == "linear",
+        interactions=settings.interactions,
+        discrimination_free=settings.discrimination_free,
+        strength=settings.strength,
+        linking=Linking(delta=settings.fixed_delta, exact=settings.exact, seed=settings.seed),
+        constraint=settings.constraint,
+        epsilon=_shares_to_keep(settings.epsilon, list(rows.groups)),
     )
-    return table, FeatureRows(columns, weights, outcome.is_positive), plan
+    return table, rows, plan
+
+
+def _check(settings: TrainingSettings, family: Family) -> None:
+    if not settings.sensitive:
+        settings.refuse("needs --sensitive", "use_sensitive", "discrimination_free", "epsilon", "unknown")
+    if "epsilon" not in settings.given:
+        settings.refuse("needs --epsilon", "constraint")
+    if settings.discrimination_free:
+        settings.refuse("cannot be used with --discrimination-free, whose model reads no group", "use_sensitive")
+    if settings.shape == "linear" and settings.interactions:
+        settings.refuse("needs --shape additive", "interactions")
+    if family == LOGISTIC:
+        settings.refuse("needs a --family for counts or amounts, such as --family poisson", "exposure")
+    else:
+        settings.refuse("is for classes, and needs --family logistic", "positive")
+        require(
+            settings.constraint == "parity",
+            f"--constraint {settings.constraint} compares classes, and needs --family logistic.",
+        )
+    require(
+        settings.constraint != "equal-opportunity" or settings.favourable,
+        "--constraint equal-opportunity is about those with the good outcome: give --favourable high or low.",
+    )
+
+
+def _shares_to_keep(epsilon: float | Mapping[str, float], attributes: list[str]) -> dict[str, float]:
+    shares = epsilons_for(attributes, epsilon, [1.0] * len(attributes))
+    return {attribute: share for attribute, share in zip(attributes, shares, strict=True) if share < 1}

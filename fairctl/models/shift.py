@@ -6,8 +6,12 @@ import numpy as np
 
 from fairctl.base.arrays import Floats
 from fairctl.base.runner import Runner
-from fairctl.models.fitting import Logistic
-from fairctl.models.objective import logits
+from fairctl.models.engine.regression import Regression
+from fairctl.models.engine.shapes import Shapes
+from fairctl.models.plain import usual_stiffness
+from fairctl.stats.families import LOGISTIC
+from fairctl.tables.columns.feature_rows import FeatureRows
+from fairctl.tables.columns.features import stacked
 
 
 @dataclass
@@ -18,14 +22,25 @@ class Shift:
     """The share of the two distributions that they have in common, from 0 to 1."""
 
 
-def covariate_shift(both: Floats, weights: Floats, source_rows: int, runner: Runner) -> Shift:
-    """`both` holds the source rows and then the target rows."""
-    in_target = (np.arange(len(both)) >= source_rows).astype(float)
-    odds = logits(both, Logistic(both, in_target, weights, runner).plain.coefficients)
-    source, target = weights[:source_rows], weights[source_rows:]
-    odds -= np.log(target.sum() / source.sum())
-    ratios = np.exp(odds[:source_rows] - odds[:source_rows].max()) + 1e-12
+def pooled(source: FeatureRows, target: FeatureRows) -> FeatureRows:
+    """The source's rows and then the target's, labelled 0 and 1. A row of either weighs the same on average."""
+    weights = np.concatenate([source.weights, target.weights * source.weights.mean() / target.weights.mean()])
+    sides = np.repeat([0.0, 1.0], [len(source), len(target)])
+    counts = np.concatenate([np.ones(len(rows)) if rows.counts is None else rows.counts for rows in (source, target)])
+    return FeatureRows(stacked(source.columns, target.columns), weights, sides, counts)
+
+
+def covariate_shift(shapes: Shapes, both: FeatureRows, runner: Runner, *, linear: bool) -> Shift:
+    stiffness = usual_stiffness(LOGISTIC, both, linear=linear)
+    design, in_target = shapes.design(both.columns, runner), both.outcomes > 0
+    regression = Regression(
+        shapes, design, LOGISTIC, both.outcomes, both.weights, counts=both.counts, stiffness=stiffness
+    )
+    source, target = both.weights[~in_target], both.weights[in_target]
+    odds = design.times(regression.plain.theta) - np.log(target.sum() / source.sum())
+    own = odds[~in_target]
+    ratios = np.exp(own - own.max()) + 1e-12
     # Clipping at √n times the mean bounds the variance, and its bias vanishes as n grows (Ionides, 2008).
-    ratios = np.minimum(ratios, np.sqrt(source_rows) * np.average(ratios, weights=source))
-    confused = np.average(odds[:source_rows] > 0, weights=source) + np.average(odds[source_rows:] <= 0, weights=target)
+    ratios = np.minimum(ratios, np.sqrt(len(source)) * np.average(ratios, weights=source))
+    confused = np.average(own > 0, weights=source) + np.average(odds[in_target] <= 0, weights=target)
     return Shift(ratios / np.average(ratios, weights=source), min(1.0, float(confused)))

@@ -7,35 +7,55 @@ from fairctl.base.notes import Notes
 from fairctl.models.budget import STRENGTHS, strength_within
 from fairctl.models.history import Measurements
 from fairctl.models.model import Model
+from fairctl.models.paper import procedure_for
 from fairctl.models.plan import read_training
+from fairctl.models.rows import new_rows
 from fairctl.models.settings import TrainSettings
 from fairctl.models.training import Problem
-from fairctl.tables.columns.encoding import Encoding
-from fairctl.tables.columns.feature_rows import target_rows
+from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 
 
 def train(data: Data, settings: TrainSettings) -> Model:
     with settings.running() as runner:
-        method, budget, target = settings.method, settings.max_auc_loss, settings.target
-        require(method == "ifrt" or target is not None, "--method ifda needs the target rows: give --target FILE.")
-        if budget is not None:
-            settings.refuse("cannot be used with --max-auc-loss", "strength", "paper")
-        notes = Notes()
-        _, examples, plan = read_training(data, settings, notes)
-        examples = examples.with_weight()
-        encoding = Encoding.learn(examples.columns, notes)
-        others = None
-        if target is not None:
-            table = open_table(target, encoding.columns, notes)
-            others = target_rows(encoding, table, settings.weight, notes).with_weight()
-        problem = Problem(examples, encoding, replace(plan, method=method), runner, notes, others)
-        # The matrix holds the same values now, and a large table should not be in memory twice.
-        del examples
+        procedure, notes = procedure_for(settings.paper), Notes()
+        settings = procedure.settings(settings)
+        require(
+            settings.method == "ifrt" or settings.target is not None,
+            "--method ifda needs the target rows: give --target FILE.",
+        )
+        metric, budget = _budget(settings)
+        source, plan = read_training(data, settings, notes)[1:]
+        source, plan = source.with_weight(), replace(plan, method=settings.method)
+        structure, target = procedure.structure(source, plan, notes), None
+        if settings.target is not None:
+            wanted = [*structure.shapes.columns, *settings.weight_columns]
+            table = open_table(settings.target, wanted, notes).read_as(plan.conventions)
+            target = new_rows(
+                structure.shapes, table, read_weights(table, settings, optional=True), notes
+            ).with_weight()
+        problem = Problem(source, structure, plan, procedure, runner, notes, target)
+        links, delta = problem.links(target if plan.method == "ifda" else None)
         trade_off: list[Measurements] = []
         if budget is not None:
-            strength, trade_off = strength_within(budget, problem)
-            problem.plan = replace(problem.plan, strength=strength)
+            strength, trade_off = strength_within(budget, metric, problem.regression, links, settings.seed)
+            plan = replace(plan, strength=strength)
             if strength == STRENGTHS[-1]:
                 notes.note(f"The budget allows the cap, strength {strength:g}. Go higher with --strength.")
-        return replace(problem.model(), trade_off=trade_off)
+        model = replace(problem.model(plan, links, delta), trade_off=trade_off)
+        if settings.table is not None:
+            model.save_scorecard(settings.table)
+        return model
+
+
+def _budget(settings: TrainSettings) -> tuple[str, float | None]:
+    """The metric by which a budget is set, and the budget."""
+    if settings.family == "logistic":
+        settings.refuse("is for counts and amounts. Classes have --max-auc-loss", "max_gini_loss")
+        metric, budget = "auc", settings.max_auc_loss
+    else:
+        settings.refuse("is for classes. Counts and amounts have --max-gini-loss", "max_auc_loss")
+        metric, budget = "gini", settings.max_gini_loss
+    if budget is not None:
+        settings.refuse(f"cannot be used with --max-{metric}-loss", "strength", "epsilon")
+    return metric, budget

@@ -1,154 +1,111 @@
 """From labelled rows to a Model. `train` does this once, and `compare` once per fold."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, sigmoid
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.metrics.performance import auc_of, log_losses
-from fairctl.models import paper
-from fairctl.models.fitting import Logistic, Neighbourhood, neighbourhood
-from fairctl.models.history import Measurements, Run
-from fairctl.models.model import Model, TrainedState
-from fairctl.models.objective import logits
-from fairctl.models.plan import Linking, Plan
-from fairctl.models.shift import covariate_shift
-from fairctl.models.solver import Solution
-from fairctl.tables.columns.encoding import Encoding
+from fairctl.models.engine.laplacian import Links
+from fairctl.models.engine.regression import effective_rows
+from fairctl.models.figures import group_changes, performance
+from fairctl.models.history import Run
+from fairctl.models.model import Model
+from fairctl.models.plain import plain_regression
+from fairctl.models.plan import Plan
+from fairctl.models.procedure import Procedure
+from fairctl.models.shift import covariate_shift, pooled
+from fairctl.models.structure import Structure
 from fairctl.tables.columns.feature_rows import FeatureRows
+from fairctl.tables.columns.features import take_rows
 
 LITTLE_OVERLAP = 0.2
+LEAK = 0.9999
 
 
 class Problem:
-    """Source rows as arrays, with their graph. Target rows, if any, reweight them and may join the graph."""
+    """Labelled rows, ready for any penalty. With `shifted_to`, they are weighted toward those rows."""
 
     def __init__(
         self,
         source: FeatureRows,
-        encoding: Encoding,
+        structure: Structure,
         plan: Plan,
+        procedure: Procedure,
         runner: Runner,
         notes: Notes,
-        target: FeatureRows | None = None,
-        *,
-        reweight: bool = True,
+        shifted_to: FeatureRows | None = None,
     ) -> None:
-        require(0 < source.labels.mean() < 1, f"Too few rows: a fold has one class of {quoted(plan.label)} only.")
-        self.encoding, self.plan, self.runner, self.notes = encoding, plan, runner, notes
-        self.classes, self.weights = source.labels, source.weights
-        self.matrix: Floats = encoding.matrix(source.columns, runner)
-        self.effective_rows: float | None = None
-        linked, linked_weights = self.matrix, source.weights
-        if target:
-            both = np.vstack([self.matrix, encoding.matrix(target.columns, runner)])
-            weights = np.concatenate([source.weights, target.weights * source.weights.mean() / target.weights.mean()])
-            self.matrix = both[: len(source)]
-            if reweight:
-                self._reweight(both, weights)
-            linked, linked_weights = (both, weights) if plan.method == "ifda" else (self.matrix, source.weights)
-        self.neighbours = link(linked, linked_weights, encoding, plan.linking, runner)
+        require(np.ptp(source.outcomes), f"Too few rows: a fold has one value of {quoted(plan.label)} only.")
+        self.plan, self._structure, self._procedure = plan, structure, procedure
+        self._runner, self._notes, self._source = runner, notes, source
+        self.rows = source if shifted_to is None else self._reweighted(shifted_to)
+        self.regression = plain_regression(structure, self.rows, plan, runner, notes)
 
-    def logistic(self) -> Logistic:
-        return Logistic(self.matrix, self.classes.astype(float), self.weights, self.runner)
+    def links(self, target: FeatureRows | None = None) -> tuple[Links, float]:
+        """The graph over the source rows and any of a target, and its δ."""
+        rows, predictor = self._source if target is None else pooled(self._source, target), self.regression.predictor
+        near = self._procedure.neighbourhood(self._structure.coordinates, rows, self.plan.linking, self._runner)
+        if target is None:
+            return near.links(predictor), near.delta
+        design = self.regression.shapes.design(take_rows(rows.columns, near.rows), self._runner)
+        return Links(near.graph, replace(predictor, design=design)), near.delta
 
-    def model(self) -> Model:
-        plan = self.plan
-        if plan.linking.paper:
-            given_rows = (self.matrix, self.classes.astype(float), self.weights, self.neighbours)
-            plain = paper.train(*given_rows, 0.0, self.runner)
-            solution = paper.train(*given_rows, plan.strength, self.runner) if plan.strength else plain
-            baseline, coefficients = plain.theta, solution.theta
-            curvature: Floats = np.zeros((len(baseline), len(baseline)))
-            history = self._epochs(solution, plain)
-        else:
-            logistic = self.logistic()
-            fit = logistic.penalised(self.neighbours, plan.strength)
-            solution, baseline, coefficients = fit.solution, logistic.plain.coefficients, fit.coefficients
-            curvature = fit.objective.curvature(solution.theta)
-            history = [{"loss": loss} for loss in solution.losses]
-            warn_unless_converged(solution, self.notes)
-        before, after = self._figures(baseline), self._figures(coefficients)
-        if (before["auc"] or 0) > 0.9999:
-            self.notes.warn("The features predict the label almost perfectly. If one of them leaks it, use --ignore.")
+    def model(self, plan: Plan, links: Links, delta: float) -> Model:
+        regression, rows, notes = self.regression, self.rows, self._notes
+        trained = self._procedure.train(regression, links, rows, plan, notes)
+        self._procedure.remark(trained.converged, len(trained.history) - 1, notes)
+        thetas = (trained.baseline, trained.state.coefficients)
+        scores = [plan.family.mean(regression.predictor.linear(theta)) for theta in thetas]
+        before, after = (
+            performance(plan.family, own, rows.outcomes, rows.weights) | {"roughness": links.roughness(theta)}
+            for theta, own in zip(thetas, scores, strict=True)
+        )
+        if (before.get("auc") or before.get("deviance_explained") or 0) > LEAK:
+            notes.warn("The features predict the label almost perfectly. If one of them leaks it, use --ignore.")
         return Model(
             label=plan.label,
             positive=plan.positive,
+            family=plan.family,
+            exposure=plan.exposure,
+            favourable=plan.outcome.favourable,
             sensitive=plan.sensitive,
+            averaged=[term.name for term in self._structure.averaged],
+            conventions=plan.conventions,
             method=plan.method,
-            paper=plan.linking.paper,
-            delta=self.neighbours.delta,
-            encoding=self.encoding,
-            not_in_distance=plan.linking.not_in_distance(self.encoding),
-            coefficients=coefficients,
-            baseline=baseline,
-            trained=TrainedState(coefficients, solution.theta, curvature[np.triu_indices(len(curvature))]),
+            paper=self._procedure.IS_PAPER,
+            delta=delta,
+            shapes=regression.shapes,
+            coordinates=self._structure.coordinates,
+            coefficients=trained.state.coefficients,
+            baseline=trained.baseline,
+            trained=trained.state,
+            parity=trained.parity,
             training=Run(
-                rows=len(self.matrix),
+                rows=rows.people,
                 strength=plan.strength,
-                sampled=self.neighbours.graph.sampled,
-                converged=solution.converged,
+                sampled=links.graph.sampled,
+                converged=trained.converged,
                 before=before,
                 after=after,
-                history=history,
+                history=trained.history,
                 seed=plan.linking.seed,
+                groups=group_changes(plan.family, plan.outcome, scores[0], scores[1], rows),
+                where=plan.where,
             ),
-            effective_rows=self.effective_rows,
-            notes=self.notes,
+            effective_rows=None if rows is self._source else regression.effective_rows,
+            notes=notes,
         )
 
-    def _reweight(self, both: Floats, weights: Floats) -> None:
-        shift = covariate_shift(both, weights, len(self.matrix), self.runner)
-        self.weights = self.weights * shift.weights
-        self.effective_rows = float(self.weights.sum() ** 2 / (self.weights @ self.weights))
-        if shift.overlap < LITTLE_OVERLAP or self.effective_rows < 0.05 * len(self.matrix):
-            self.notes.warn(
+    def _reweighted(self, target: FeatureRows) -> FeatureRows:
+        source = self._source
+        shift = covariate_shift(self._structure.shapes, pooled(source, target), self._runner, linear=self.plan.linear)
+        rows = replace(source, weights=source.weights * shift.weights)
+        size = effective_rows(rows.weights, rows.counts)
+        if shift.overlap < LITTLE_OVERLAP or size < 0.05 * rows.people:
+            self._notes.warn(
                 f"Source and target barely overlap (about {shift.overlap:.0%}; effective sample size "
-                f"{self.effective_rows:,.0f} of {len(self.matrix):,}). "
-                "Weights cannot make up for missing kinds of rows."
+                f"{size:,.0f} of {rows.people:,}). Weights cannot make up for missing kinds of rows."
             )
-
-    def _figures(self, theta: Floats) -> Measurements:
-        scores = sigmoid(logits(self.matrix, theta))
-        return performance(scores, self.classes, self.weights) | {"roughness": self.neighbours.roughness(theta)}
-
-    def _epochs(self, solution: Solution, plain: Solution) -> list[Measurements]:
-        """The paper's per-epoch curves, on the training rows."""
-        positives, negatives = (self.weights * side / (self.weights @ side) for side in (self.classes, ~self.classes))
-
-        def curves(path: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
-            thetas = np.array(path)
-            selected = (thetas[:, 1:] @ self.matrix.T >= -thetas[:, :1]).astype(float)
-            tpr, fpr = selected @ positives, selected @ negatives
-            return 1 - tpr, fpr, tpr * fpr + (1 - tpr) * (1 - fpr)
-
-        fnr, fpr, gain = curves(solution.path)
-        plain_gain = curves(plain.path)[2][np.minimum(np.arange(len(gain)), len(plain.path) - 1)]
-        lines = np.column_stack([solution.losses, fnr, fpr, gain, gain - plain_gain]).tolist()
-        return [dict(zip(("loss", "fnr", "fpr", "fairness_gain", "nfg"), line, strict=True)) for line in lines]
-
-
-def link(matrix: Floats, weights: Floats, encoding: Encoding, linking: Linking, runner: Runner) -> Neighbourhood:
-    if linking.paper:
-        return paper.neighbourhood(matrix, linking.delta, runner)
-    width = encoding.without(linking.not_in_distance(encoding)).width
-    require(width, "No feature is left beside the sensitive columns, so nothing says who is similar.")
-    return neighbourhood(
-        matrix, weights, runner, distance_width=width, delta=linking.delta, exact=linking.exact, seed=linking.seed
-    )
-
-
-def performance(scores: Floats, classes: Bools, weights: Floats) -> Measurements:
-    return {
-        "auc": auc_of(scores, classes, weights if np.ptp(weights) else None),
-        "log_loss": float(np.average(log_losses(scores, classes), weights=weights)),
-        "recall": float(np.average(scores[classes] >= 0.5, weights=weights[classes])),
-    }
-
-
-def warn_unless_converged(solution: Solution, notes: Notes) -> None:
-    if not solution.converged:
-        notes.warn(f"The fit did not converge in {len(solution.losses) - 1} steps. Try a lower --strength.")
+        return rows

@@ -107,6 +107,10 @@ class Design:
     def __len__(self) -> int:
         return len(self.parts[0])
 
+    def densified(self) -> "Design":
+        """The same, as one matrix. That is quicker for a small table that is passed over hundreds of times."""
+        return Design.of_matrix(self.dense(np.ones(len(self)))[:, 1:].copy(), self.runner)
+
     def take(self, rows: Rows) -> "Design":
         return Design([part.take(rows) for part in self.parts], self.runner)
 

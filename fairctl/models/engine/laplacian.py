@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks, pick, sample_rows
+from fairctl.base.arrays import Floats, Ints, pick, sample_rows
 from fairctl.base.runner import Runner
 from fairctl.models.engine.objective import Predictor
 from fairctl.similarity.bandwidth import automatic_delta
@@ -32,9 +32,22 @@ class Laplacian:
 
     def curvature(self, theta: Floats) -> Floats:
         design, slopes, graph = self.predictor.design, self.predictor.scores(theta)[1], self.graph
-        merged = graph.points.sums(design.sparse(slopes * graph.points.row_weights)).tocsc()  # type: ignore[attr-defined]
-        across = np.hstack([merged.T @ graph.times(merged[:, part].toarray()) for part in blocks(design.size, 128)])
-        return self.strength * (2 * design.gram(graph.degrees * slopes**2) - across - across.T)
+        form = design.gram(graph.degrees * slopes**2) - graph.across(design.sparse(slopes))
+        return self.strength * (form + form.T)
+
+
+@dataclass
+class Links:
+    """A graph, with the scores of its rows."""
+
+    graph: Graph
+    predictor: Predictor
+
+    def penalty(self, strength: float) -> Laplacian:
+        return Laplacian(self.predictor, self.graph, strength)
+
+    def roughness(self, theta: Floats) -> float | None:
+        return self.graph.roughness(self.predictor.scores(theta)[0])
 
 
 @dataclass
@@ -45,10 +58,12 @@ class Neighbourhood:
     graph: Graph
     delta: float
 
-    def penalty(self, predictor: Predictor, strength: float) -> Laplacian:
+    def links(self, predictor: Predictor) -> Links:
         """`predictor` is for the whole table."""
-        whole = len(self.rows) == len(predictor.design)
-        return Laplacian(predictor if whole else predictor.take(self.rows), self.graph, strength)
+        return Links(self.graph, predictor if len(self.rows) == len(predictor.design) else predictor.take(self.rows))
+
+    def penalty(self, predictor: Predictor, strength: float) -> Laplacian:
+        return self.links(predictor).penalty(strength)
 
     def roughness(self, scores: Floats) -> float | None:
         return self.graph.roughness(scores[self.rows])
@@ -67,8 +82,10 @@ def neighbourhood(
     rng, count = np.random.default_rng(seed), row_count(columns)
     # The penalty is a mean over people, which this many estimate well at any table size.
     rows = sample_rows(count, count if exact else GRAPH_ROWS, rng)
-    points = Points.merge(coordinates.matrix(take_rows(columns, rows), runner), pick(weights, rows))
-    delta = delta or automatic_delta(points.coordinates, np.random.default_rng(seed))
+    points = Points.merge(
+        coordinates.matrix(take_rows(columns, rows), runner), pick(weights, rows), coded=coordinates.coded
+    )
+    delta = delta or automatic_delta(points.coordinates, np.random.default_rng(seed), coded=points.coded)
     graph = similarity_graph(points, delta, runner, rng, exact=exact)
     graph.sampled |= len(rows) < count
     return Neighbourhood(rows, graph, delta)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, blocks, pick
 from fairctl.models.engine.design import BLOCK_ROWS, Design
-from fairctl.stats.families import Family
+from fairctl.stats.families import LOGISTIC, Family
 
 CURVATURE_ROWS = 40_000
 """A larger table takes its curvature from about this many rows. The gradient, and so the optimum, uses them all."""
@@ -116,6 +116,31 @@ class Quadratic:
 
     def curvature(self, theta: Floats) -> Floats:
         return self.hessian
+
+
+class Conviction:
+    """What a quadratic memory misses of a logistic loss, with the scores at `centre` as soft labels.
+
+    A row that is nearly certain has almost no curvature, so a quadratic lets it be pulled to even odds for nothing.
+    This adds the loss's own curvature wherever that exceeds the one at the centre.
+    """
+
+    def __init__(self, predictor: Predictor, centre: Floats, shares: Floats) -> None:
+        self._predictor, self._shares, self._start = predictor, shares, predictor.linear(centre)
+        self._labels = LOGISTIC.mean(self._start)
+        self._least, self._bends = LOGISTIC.loss(self._labels, self._start)[0], LOGISTIC.slope(self._labels)
+
+    def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        linear = self._predictor.linear(theta)
+        inner = np.clip(linear, -np.abs(self._start), np.abs(self._start))
+        (losses, slopes), moves = LOGISTIC.loss(self._labels, inner), inner - self._start
+        slopes -= self._bends * moves
+        losses += slopes * (linear - inner) - self._least - self._bends * moves**2 / 2
+        return float(self._shares @ losses), self._predictor.design.sums(self._shares * slopes)
+
+    def curvature(self, theta: Floats) -> Floats:
+        bends = LOGISTIC.curvature(self._labels, self._predictor.linear(theta))
+        return self._predictor.design.gram(self._shares * np.maximum(bends - self._bends, 0))
 
 
 class Sum:

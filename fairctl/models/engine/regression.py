@@ -1,12 +1,12 @@
 """Fitting shapes to labels: the plain fit, fits with further penalties, and recalibration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Floats, Ints, pick
 from fairctl.base.runner import Runner
 from fairctl.models.engine.design import Design
 from fairctl.models.engine.objective import Deviance, Predictor, Quadratic, Sum, Term, null_fit
@@ -34,8 +34,9 @@ class Fit:
 class Regression:
     """Rows with labels, which may be soft. Every weight is above 0.
 
-    `counts` says how many people each row stands for, and is already part of its weight. With no `stiffness`, each
-    term's is chosen from the data.
+    `offset` is part of each row's score. `controls` are too while the labels are fitted, and no penalty sees them.
+    `counts` says how many people each row stands for, and is already part of its weight. A term's `stiffness` is
+    chosen from the data where it is None or NaN.
     """
 
     def __init__(
@@ -47,21 +48,25 @@ class Regression:
         weights: Floats,
         *,
         offset: Floats | None = None,
+        controls: Floats | None = None,
         counts: Floats | None = None,
         stiffness: Floats | float | None = None,
     ) -> None:
         self.shapes, self.family, self.labels, self.weights = shapes, family, labels, weights
         self.predictor = Predictor(design, family, family.unit(labels, weights), offset)
-        self.loss = scaled_deviance(self.predictor, labels, weights)
-        self._counts, self._stiffness = counts, stiffness
-        shares = weights / weights.sum()
-        self.effective_rows = 1 / float(shares @ (shares if counts is None else shares / counts))
-        self._start = null_fit(self.predictor, labels, weights)
+        self._controls, self._counts = controls, counts
+        self._stiffness = np.full(len(shapes.terms), np.nan if stiffness is None else stiffness, dtype=float)
+        fitted = self.predictor
+        if controls is not None:
+            fitted = replace(fitted, offset=controls if offset is None else controls + offset)
+        self.loss = scaled_deviance(fitted, labels, weights)
+        self.effective_rows = effective_rows(weights, counts)
+        self._start = null_fit(fitted, labels, weights)
 
     @cached_property
     def one_row(self) -> float:
         """The curvature that a typical row gives the loss, before any feature is used."""
-        bends = self.family.curvature(self.labels, self.predictor.linear(self._start))
+        bends = self.family.curvature(self.labels, self.loss.predictor.linear(self._start))
         return float(self.loss.shares @ bends) / self.effective_rows
 
     @property
@@ -83,8 +88,23 @@ class Regression:
         objective = Sum(self.plain.objective, *terms)
         return self._minimised(objective, self.plain.theta if start is None else start, "Fitting", tolerance)
 
+    def take(self, rows: Ints) -> "Regression":
+        """The same problem on some of the rows, with the smoothness that all of them gave."""
+        return Regression(
+            self.shapes,
+            self.predictor.design.take(rows),
+            self.family,
+            self.labels[rows],
+            self.weights[rows],
+            offset=pick(self.predictor.offset, rows),
+            controls=pick(self._controls, rows),
+            counts=pick(self._counts, rows),
+            stiffness=self.wiggle.stiffness,
+        )
+
     def calibration(self, linear: Floats, restraint: float = 0.0) -> tuple[float, float]:
-        return calibration(linear, self.family, self.labels, self.weights, self.predictor.design.runner, restraint)
+        runner = self.predictor.design.runner
+        return calibration(linear, self.family, self.labels, self.weights, runner, restraint, self._controls)
 
     def recalibrated(self, theta: Floats) -> Floats:
         """Undo a penalty's pull toward the mean. There must be no offset."""
@@ -95,9 +115,9 @@ class Regression:
     @cached_property
     def _smoothed(self) -> tuple[Wiggle, Floats, Floats | None]:
         """The wiggle, a θ near its optimum, and the loss's curvature there if it is known."""
-        stiffness = FIRST_STIFFNESS if self._stiffness is None else self._stiffness
-        wiggle, theta = Wiggle(self.shapes, np.full(len(self.shapes.terms), stiffness), self.one_row), self._start
-        if self._stiffness is not None:
+        free, theta = np.isnan(self._stiffness), self._start
+        wiggle = Wiggle(self.shapes, np.where(free, FIRST_STIFFNESS, self._stiffness), self.one_row, free)
+        if not free.any():
             return wiggle, theta, None
         # The long first steps need only the sample.
         loss, curvature = self.loss.sample, None
@@ -106,13 +126,13 @@ class Regression:
             known = None if curvature is None else curvature + penalty.hessian
             theta = self._minimised(Sum(loss, penalty), theta, "Choosing smoothness", ROUGHLY, known).theta
             loss, curvature = self.loss, self.loss.curvature(theta)
-            wiggle, _ = wiggle.updated(theta, loss.evaluate(theta)[1], curvature, self._noise(theta))
+            wiggle = wiggle.updated(theta, loss.evaluate(theta)[1], curvature, self._noise(theta))
         return wiggle, theta, curvature
 
     def _noise(self, theta: Floats) -> Noise:
         if self.family == LOGISTIC:
             return Noise(1 / self.effective_rows)
-        linear, shares = self.predictor.linear(theta), self.loss.shares
+        linear, shares = self.loss.predictor.linear(theta), self.loss.shares
         pulls = shares * self.family.loss(self.labels, linear)[1]
         variance = float(pulls @ (pulls if self._counts is None else pulls / self._counts))
         return Noise(variance / float(shares @ self.family.curvature(self.labels, linear)), self.effective_rows)
@@ -126,6 +146,12 @@ class Regression:
         return Fit(gauss_newton(objective, start, report, tolerance=tolerance, curvature=curvature), objective)
 
 
+def effective_rows(weights: Floats, counts: Floats | None) -> float:
+    """How many rows of equal weight would say as much."""
+    shares = weights / weights.sum()
+    return 1 / float(shares @ (shares if counts is None else shares / counts))
+
+
 def reporting(runner: Runner, step: str) -> Callable[[int], None]:
     return lambda done: runner.report(step, done, None)
 
@@ -137,14 +163,22 @@ def scaled_deviance(predictor: Predictor, labels: Floats, weights: Floats) -> De
 
 
 def calibration(
-    linear: Floats, family: Family, labels: Floats, weights: Floats, runner: Runner, restraint: float = 0.0
+    linear: Floats,
+    family: Family,
+    labels: Floats,
+    weights: Floats,
+    runner: Runner,
+    restraint: float = 0.0,
+    controls: Floats | None = None,
 ) -> tuple[float, float]:
     """The intercept and slope on the link's scale that fit the labels best, with their total matched exactly.
 
     `restraint` is the curvature of a penalty on the slope.
     """
     centre = float(np.average(linear, weights=weights))
-    predictor = Predictor(Design.of_matrix((linear - centre)[:, None], runner), family, family.unit(labels, weights))
+    predictor = Predictor(
+        Design.of_matrix((linear - centre)[:, None], runner), family, family.unit(labels, weights), controls
+    )
     anchor = Quadratic(np.array([0.0, 1.0]), np.diag([0.0, 1e-12]))
     objective = Sum(
         scaled_deviance(predictor, labels, weights), anchor, Quadratic(np.zeros(2), np.diag([0, restraint]))

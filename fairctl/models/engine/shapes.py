@@ -1,5 +1,6 @@
 """A model's inputs: one term for each feature, and any interactions."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +16,10 @@ from fairctl.base.runner import THREADED_ROWS, Runner
 from fairctl.models.engine.design import Design, spans_of
 from fairctl.models.engine.terms import Curve, Line, Product, Shape, Steps
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.encoding import MOST_LEVELS, Inputs, require_width, varying
+from fairctl.tables.columns.encoding import MOST_LEVELS, Surprises, require_values, require_width, varying
 from fairctl.tables.columns.features import Columns, Values, row_count
 from fairctl.tables.columns.knots import MOST_KNOTS
+from fairctl.tables.table import Table
 
 ALL_KNOTS = 600
 """The numbers share this many knots, since a fit's cost grows with the square of their count."""
@@ -30,7 +32,7 @@ _KINDS: dict[str, Any] = {"number": Line, "knotted": Curve, "category": Steps}
 
 
 @dataclass(frozen=True)
-class Shapes(Inputs):
+class Shapes:
     terms: list[Shape]
 
     def __post_init__(self) -> None:
@@ -77,8 +79,16 @@ class Shapes(Inputs):
         return cls([term(saved) for saved in content["terms"]])
 
     @property
-    def features(self) -> list[Line | Curve | Steps]:  # type: ignore[override]
+    def features(self) -> list[Line | Curve | Steps]:
         return [term for term in self.terms if not isinstance(term, Product)]
+
+    @property
+    def columns(self) -> list[str]:
+        return [feature.column for feature in self.features]
+
+    @property
+    def is_linear(self) -> bool:
+        return any(isinstance(term, Line) for term in self.terms)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -90,8 +100,18 @@ class Shapes(Inputs):
         """The length of θ, whose first value is the intercept."""
         return self.spans[-1].stop
 
+    def read(self, table: Table) -> Columns:
+        table.load(self.columns)
+        return {feature.column: feature.read(table) for feature in self.features}
+
+    def surprises(self, columns: Mapping[str, Any]) -> Surprises:
+        found = ((feature.column, feature.surprises(columns[feature.column])) for feature in self.features)
+        return +Counter({(column, kind): rows for column, kinds in found for kind, rows in kinds.items()})
+
     def design(self, columns: Columns, runner: Runner) -> Design:
-        threaded = row_count(columns) >= THREADED_ROWS
+        rows, lines = row_count(columns), sum(term.width for term in self.terms if isinstance(term, Line))
+        require_values(rows, lines)
+        threaded = rows >= THREADED_ROWS
         return Design(list(runner.map(lambda term: term.part(columns), self.terms, threaded=threaded)), runner)
 
     def contributions(self, columns: Columns, theta: Floats) -> Iterator[tuple[str, Floats]]:

@@ -71,6 +71,11 @@ class Curve(_OneColumn, KnottedFeature):
         return len(self.knots) + self.indicator
 
     @property
+    def labels(self) -> list[str]:
+        missing = [f"{self.column} is missing"] * self.indicator
+        return [*(f"{self.column} at {knot:.6g}" for knot in self.knots), *missing]
+
+    @property
     def cells(self) -> list[float | str]:
         return [*self.knots, MISSING]
 
@@ -177,6 +182,10 @@ class Product:
     @property
     def width(self) -> int:
         return self.first.width * self.second.width
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{one} × {other}" for one in self.first.labels for other in self.second.labels]
 
     def effects(self, own: Floats) -> Floats:
         """One line for each of the first feature's cells."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Bools, Floats
 from fairctl.models.engine.objective import Quadratic
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.engine.solver import inverted
@@ -23,6 +23,8 @@ class Wiggle:
     """For each term, how many rows' worth of evidence holds each of its steps at 0."""
     one_row: float
     """The curvature that a typical row gives the loss."""
+    free: Bools
+    """The terms whose stiffness is chosen from the data."""
 
     def penalty(self) -> Quadratic:
         matrix = np.zeros((self.shapes.size,) * 2)
@@ -30,8 +32,8 @@ class Wiggle:
             matrix[span, span] = stiffness * self.one_row * term.wiggle()
         return Quadratic(np.zeros(len(matrix)), matrix)
 
-    def updated(self, theta: Floats, gradient: Floats, curvature: Floats, noise: "Noise") -> tuple["Wiggle", Floats]:
-        """Fellner-Schall updates, on the quadratic that matches the loss at θ. Also the θ that they lead to.
+    def updated(self, theta: Floats, gradient: Floats, curvature: Floats, noise: "Noise") -> "Wiggle":
+        """Fellner-Schall updates, on the quadratic that matches the loss at θ.
 
         Each sets a term's weight to its degrees of freedom over its wiggle, in units of the noise. That climbs the
         likelihood of the data when each term's steps are taken as random, with a variance of their own.
@@ -47,8 +49,9 @@ class Wiggle:
                 break
             sizes = np.array([best[span] @ matrix[span, span] @ best[span] for span in spans])
             factors = noise.given(1 + freedom.sum()) * freedom / np.maximum(sizes, 1e-200)
-            wiggle = replace(wiggle, stiffness=np.clip(wiggle.stiffness * factors.clip(1e-3, 1e3), *STIFFNESS))
-        return wiggle, best
+            stiffness = np.clip(wiggle.stiffness * factors.clip(1e-3, 1e3), *STIFFNESS)
+            wiggle = replace(wiggle, stiffness=np.where(self.free, stiffness, self.stiffness))
+        return wiggle
 
 
 @dataclass(frozen=True)

@@ -2,50 +2,108 @@
 
 import numpy as np
 
+from fairctl.base.arrays import Floats
+from fairctl.models.engine.terms import Curve, Line, Product, Steps
 from fairctl.models.history import Measurements
 from fairctl.models.model import Model
-from fairctl.reporting.charts import Chart, Dots, Lines, Part
-from fairctl.stats.estimate import Estimate
+from fairctl.reporting.charts import Chart, Lines, Part, Shape
 
-MOST_TERMS = 12
+MOST_FEATURES = 24
+MOST_PRODUCTS = 4
+MOST_LEVELS = 12
+_AXES = {"logit": "effect on the log-odds", "log": "factor on the score", "identity": "effect on the score"}
 
 
 def model_part(model: Model | None) -> Part:
     part = Part("The model")
     if model is None:
-        part.left_out.append("Coefficients and training history need --model.")
+        part.left_out.append("Each feature's shape and the training history need --model.")
         return part
-    part.tables = model.sections()
-    largest = np.argsort(-np.abs(model.coefficients[1:]), kind="stable")[:MOST_TERMS]
-    thetas = {"this model": model.coefficients, "no penalty": model.baseline}
-    drawing = Dots(
-        [model.encoding.labels[term] for term in largest],
-        {name: [Estimate(value=theta[1 + term]) for term in largest] for name, theta in thetas.items()},
-        "effect on the log-odds",
-        {"": 0.0},
-    )
-    caption = (
-        f"The {len(largest)} largest of {model.encoding.width}. A number's effect is over its whole training range."
-    )
-    part.charts.append(Chart("coefficients", "What drives the score", caption, drawing))
-    step = "epoch" if model.paper else "step"
+    combined = "multiply" if model.family.link_name == "log" else "add up"
+    part.intro = f"Each chart shows one feature's effect, with all else held fixed. A person's effects {combined}."
+    part.tables, part.in_sample = model.sections(), ["the model's training figures"]
+    effects = {
+        term.name: _effects(model, term, span)
+        for term, span in zip(model.shapes.terms, model.shapes.spans, strict=True)
+    }
+    features = sorted(model.shapes.features, key=lambda term: -np.ptp(effects[term.name]))
+    shown = np.concatenate([effects[term.name] for term in features])
+    for place, term in enumerate(features[:MOST_FEATURES], 1):
+        part.charts.append(
+            _shape_chart(model, place, term, effects[term.name], (float(shown.min()), float(shown.max())))
+        )
+    products = [term for term in model.shapes.terms if isinstance(term, Product)]
+    for place, product in enumerate(products[:MOST_PRODUCTS], 1):
+        part.charts.append(_product_chart(model, place, product, effects[product.name]))
+    if rest := len(features[MOST_FEATURES:]) + len(products[MOST_PRODUCTS:]):
+        part.left_out.append(f"The {rest:,} weakest terms are not drawn. train --table lists every term.")
+    part.charts += _history_charts(model)
+    return part
+
+
+def _effects(model: Model, term: Line | Curve | Steps | Product, span: slice) -> Floats:
+    effects = term.effects(model.coefficients[span])
+    return np.exp(effects) if model.family.link_name == "log" else effects
+
+
+def _shape_chart(
+    model: Model, place: int, term: Line | Curve | Steps, effects: Floats, span: tuple[float, float]
+) -> Chart:
+    level = 1.0 if model.family.link_name == "log" else 0.0
+    x: Floats | list[str]
+    if isinstance(term, Steps):
+        count = len(term.levels) + term.pooled
+        order = np.argsort(-effects[:count], kind="stable")
+        caption = "One bar for each level."
+        if count > MOST_LEVELS:
+            order = np.append(order[: MOST_LEVELS // 2], order[-MOST_LEVELS // 2 :])
+            caption = f"The {MOST_LEVELS // 2} highest and lowest of {count:,} levels."
+        x, drawn = [str(term.cells[cell]) for cell in order], effects[order]
+    else:
+        x, drawn = np.array(term.cells[:-1]), effects[:-1]
+        caption = "Flat beyond both ends."
+        if isinstance(term, Line):
+            x = np.linspace(term.low, term.high, 20)
+            drawn = np.geomspace(drawn[0], drawn[1], len(x)) if level else np.linspace(drawn[0], drawn[1], len(x))
+            caption = "Over the training range. It goes on beyond both ends."
+        if term.indicator:
+            caption += f" A missing value has {effects[-1]:.3g}."
+    drawing = Shape(x, drawn, term.name, _AXES[model.family.link_name], level, span)
+    return Chart(f"shape-{place}", term.name, caption, drawing)
+
+
+def _product_chart(model: Model, place: int, term: Product, effects: Floats) -> Chart:
+    across, series = _seen_cells(term.first), _seen_cells(term.second)
+    steps = np.arange(len(across), dtype=float)
+    lines = {f"{term.second.column} {cell}": (steps, effects[: len(across), k]) for k, cell in enumerate(series)}
+    level = 1.0 if model.family.link_name == "log" else 0.0
+    axis = _AXES[model.family.link_name]
+    drawing = Lines({"": lines}, term.first.column, axis, level=level, markers=True, x_labels=across)
+    return Chart(f"product-{place}", term.name, "What the two do together, beyond each one's own effect.", drawing)
+
+
+def _seen_cells(term: Curve | Steps) -> list[str]:
+    """Without the last, for missing values or other levels, if training had none."""
+    names = [cell if isinstance(cell, str) else f"{cell:.4g}" for cell in term.cells]
+    return names if (term.pooled if isinstance(term, Steps) else term.indicator) else names[:-1]
+
+
+def _history_charts(model: Model) -> list[Chart]:
+    charts, step = [], "epoch" if model.paper else "step"
     for name, run in (("Training", model.training), ("Fine-tuning", model.tuning)):
         if run and run.history[1:]:
-            caption = "The objective at each step. It " + (
-                "settled." if run.converged else "was still moving at the last."
+            caption = (
+                f"The objective at each step. It {'settled' if run.converged else 'was still moving at the last'}."
             )
-            part.charts.append(
+            charts.append(
                 Chart(name.lower(), f"{name} history", caption, _curves(run.history, {"": "loss"}, step, "loss"))
             )
     if model.paper and model.training.history[1:]:
         names = {name: name for name in model.training.history[0] if name != "loss"}
         caption = "Error rates, fairness gain and its gain over no penalty, on the training rows."
-        part.charts.append(
-            Chart(
-                "epochs", "The paper's per-epoch curves", caption, _curves(model.training.history, names, step, "share")
-            )
-        )
-    return part
+        drawing = _curves(model.training.history, names, step, "share")
+        charts.append(Chart("epochs", "The paper's per-epoch curves", caption, drawing))
+    return charts
 
 
 def _curves(history: list[Measurements], names: dict[str, str], x_axis: str, y_axis: str) -> Lines:

@@ -1,7 +1,7 @@
 """Features as numbers: what is learned of each column, and the matrix in which distance is measured."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -15,13 +15,14 @@ from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.tables.columns.categories import Categories, categories
-from fairctl.tables.columns.features import Columns, Values
+from fairctl.tables.columns.features import Columns, Values, row_count
 from fairctl.tables.columns.groups import group_label
 from fairctl.tables.columns.knots import MOST_KNOTS, distinct_values, knots_of, median_of, positions
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
 
 MOST_LEVELS = 100
+ONE_HOT_LEVELS = 64
 Surprises = Counter[tuple[str, str]]
 """Rows with a value of a kind that training never saw, by column and kind."""
 
@@ -164,49 +165,54 @@ class CategoryFeature:
         return {f"{kind}, scored as 'other'": int(values.counts[unknown].sum()) if unknown.any() else 0}
 
 
-Feature = NumberFeature | KnottedFeature | CategoryFeature
-_KINDS: dict[str, Any] = {"number": NumberFeature, "knotted": KnottedFeature, "category": CategoryFeature}
+@dataclass(frozen=True, kw_only=True)
+class CodedFeature:
+    """A category of many levels, as one column of codes. Distance asks only whether two codes are equal."""
 
-
-class Inputs:
-    """Features that are read from a table together."""
-
-    features: Sequence[Any]
+    kind: Literal["coded"] = "coded"
+    column: str
 
     @property
-    def columns(self) -> list[str]:
-        return [feature.column for feature in self.features]
+    def labels(self) -> list[str]:
+        return [self.column]
 
-    def read(self, table: Table) -> Columns:
-        return {feature.column: feature.read(table) for feature in self.features}
 
-    def surprises(self, columns: Columns) -> Surprises:
-        found = ((feature.column, feature.surprises(columns[feature.column])) for feature in self.features)
-        return +Counter({(column, kind): rows for column, kinds in found for kind, rows in kinds.items()})
+Feature = NumberFeature | KnottedFeature | CategoryFeature | CodedFeature
+_KINDS: dict[str, Any] = {kind.kind: kind for kind in (NumberFeature, KnottedFeature, CategoryFeature, CodedFeature)}
 
 
 @dataclass(frozen=True)
-class Encoding(Inputs):
+class Encoding:
     """The coordinates that say who is similar: a column for each number, and for each level of a category."""
 
     features: list[Feature]
 
+    def __post_init__(self) -> None:
+        last = self.features[len(self.features) - self.coded :]
+        require(all(isinstance(feature, CodedFeature) for feature in last), "coded features must come last")
+
     @classmethod
     def learn(
-        cls, columns: Columns, notes: Notes, weights: Floats | None = None, *, min_max: bool = True
+        cls, columns: Columns, notes: Notes, weights: Floats | None = None, *, min_max: bool = False
     ) -> "Encoding":
         def learned(name: str, values: Values) -> Feature | None:
             if isinstance(values, Categories):
-                return CategoryFeature.learn(name, values, weights)
+                wide = not min_max and np.count_nonzero(values.counts) > ONE_HOT_LEVELS
+                return CodedFeature(column=name) if wide else CategoryFeature.learn(name, values, weights)
             return NumberFeature.learn(name, values) if min_max else KnottedFeature.learn(name, values, weights)
 
-        encoding = cls(varying({name: learned(name, values) for name, values in columns.items()}, notes))
+        features = varying({name: learned(name, values) for name, values in columns.items()}, notes)
+        encoding = cls(sorted(features, key=lambda feature: isinstance(feature, CodedFeature)))
         require_width(encoding.width)
         return encoding
 
     @classmethod
     def from_content(cls, content: Mapping[str, Any]) -> "Encoding":
         return cls([_KINDS[saved["kind"]](**saved) for saved in content["features"]])
+
+    @property
+    def columns(self) -> list[str]:
+        return [feature.column for feature in self.features]
 
     @property
     def labels(self) -> list[str]:
@@ -216,55 +222,37 @@ class Encoding(Inputs):
     def width(self) -> int:
         return len(self.labels)
 
+    @property
+    def coded(self) -> int:
+        """How many of the last columns hold codes."""
+        return sum(isinstance(feature, CodedFeature) for feature in self.features)
+
     def spans(self) -> dict[str, slice]:
         """The matrix columns of each feature."""
         ends = np.cumsum([len(feature.labels) for feature in self.features]).tolist()
         return {f.column: slice(end - len(f.labels), end) for f, end in zip(self.features, ends, strict=True)}
 
-    def without(self, names: Iterable[str]) -> "Encoding":
-        barred = set(names)
-        return Encoding([feature for feature in self.features if feature.column not in barred])
-
     def matrix(self, columns: Columns, runner: Runner) -> Floats:
-        prepared = [self._prepared(feature, columns[feature.column]) for feature in self.features]
-        rows, spans = len(prepared[0]), self.spans()
-        require(
-            rows * self.width <= limits.ENCODED_VALUES,
-            f"{rows:,} rows by {self.width:,} encoded columns is over the limit of "
-            f"{limits.ENCODED_VALUES:,} values. Use a sample of the rows, or fewer features.",
-        )
+        rows, spans = row_count(columns), self.spans().values()
+        require_values(rows, self.width)
         matrix = np.empty((rows, self.width))
-        patterns = {f.column: f.patterns() for f in self.features if isinstance(f, CategoryFeature)}
+        encoders = [_encoder(feature, columns[feature.column]) for feature in self.features]
 
         def fill(block: slice) -> None:
-            for feature, values in zip(self.features, prepared, strict=True):
-                matrix[block, spans[feature.column]] = (
-                    patterns[feature.column][values[block]]
-                    if isinstance(feature, CategoryFeature)
-                    else feature.encode(values[block])
-                )
+            for encoder, span in zip(encoders, spans, strict=True):
+                matrix[block, span] = encoder(block)
 
         list(runner.map(fill, blocks(rows, 8192)))
         return matrix
 
-    def logits(self, columns: Columns, coefficients: Floats) -> Floats:
-        """Intercept plus matrix times coefficients, with no matrix: a row's sum never depends on its batch."""
-        total = coefficients[0]
-        for feature, span in zip(self.features, self.spans().values(), strict=True):
-            own, values = coefficients[1:][span], self._prepared(feature, columns[feature.column])
-            if isinstance(feature, CategoryFeature):
-                total = total + (feature.patterns() @ own)[values]
-            else:
-                for coefficient, encoded in zip(own, feature.encode(values).T, strict=True):
-                    total = total + coefficient * encoded
-        return np.asarray(total)
 
-    @staticmethod
-    def _prepared(feature: Feature, values: Values) -> np.ndarray:
-        if isinstance(values, Categories):
-            assert isinstance(feature, CategoryFeature)
-            return feature.places(values)
-        return values
+def _encoder(feature: Feature, values: Any) -> Callable[[slice], np.ndarray]:
+    if isinstance(feature, CodedFeature):
+        return lambda block: values.codes[block, None]
+    if isinstance(feature, CategoryFeature):
+        patterns, places = feature.patterns(), feature.places(values)
+        return lambda block: patterns[places[block]]
+    return lambda block: feature.encode(values[block])
 
 
 def varying(learned: Mapping[str, Any], notes: Notes) -> list[Any]:
@@ -281,6 +269,14 @@ def require_width(width: int, limit: int = limits.ENCODED_COLUMNS) -> None:
         width <= limit,
         f"The features encode to {width:,} columns, and the limit is {limit:,}. "
         "Choose fewer with --features or --ignore.",
+    )
+
+
+def require_values(rows: int, width: int) -> None:
+    require(
+        rows * width <= limits.ENCODED_VALUES,
+        f"{rows:,} rows by {width:,} encoded columns is over the limit of "
+        f"{limits.ENCODED_VALUES:,} values. Use a sample of the rows, or fewer features.",
     )
 
 

@@ -1,17 +1,19 @@
-"""Rows as a model sees them: parsed features, weights and, for training, classes."""
+"""Rows as a model sees them: parsed features, weights and, for training, labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.base.arrays import Floats, Ints, pick
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.tables.columns.encoding import Encoding, Inputs, warn_of_surprises
-from fairctl.tables.columns.features import Columns, read_features, take_rows
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.features import Columns, read_features, row_count, take_rows
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.columns.numbers import weights as read_weights
+from fairctl.tables.columns.weights import Weights
 from fairctl.tables.settings import FeatureSettings
 from fairctl.tables.table import Table
 
@@ -22,24 +24,32 @@ ALL_FEATURES = "all"
 class FeatureRows:
     columns: Columns
     weights: Floats
-    classes: Bools | None = None
+    """With counts and exposure multiplied in."""
+    labels: Floats | None = None
+    """0 and 1 for classes. With exposure, amounts per unit of it."""
+    counts: Floats | None = None
+    groups: dict[str, Categories] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def take(self, rows: Ints) -> "FeatureRows":
-        return replace(
-            self, columns=take_rows(self.columns, rows), weights=self.weights[rows], classes=pick(self.classes, rows)
-        )
+        groups = {name: found.take(rows).compacted() for name, found in self.groups.items()}
+        columns = take_rows(self.columns, rows)
+        return FeatureRows(columns, self.weights[rows], pick(self.labels, rows), pick(self.counts, rows), groups)
 
     def with_weight(self) -> "FeatureRows":
         """Rows of weight 0 take no part in a fit."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     @property
-    def labels(self) -> Bools:
-        assert self.classes is not None
-        return self.classes
+    def people(self) -> int:
+        return len(self) if self.counts is None else round(float(self.counts.sum()))
+
+    @property
+    def outcomes(self) -> Floats:
+        assert self.labels is not None
+        return self.labels
 
 
 def weights_or_ones(table: Table, column: str | None) -> Floats:
@@ -47,16 +57,9 @@ def weights_or_ones(table: Table, column: str | None) -> Floats:
     return np.ones(table.rows) if found is None else found
 
 
-def rows_for(encoding: Inputs, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
-    """New rows, read as an existing encoding expects them."""
-    columns = encoding.read(table)
-    warn_of_surprises([encoding.surprises(columns)], notes)
-    return FeatureRows(columns, weights_or_ones(table, weight))
-
-
-def target_rows(encoding: Inputs, table: Table, weight: str | None, notes: Notes) -> FeatureRows:
-    """Likewise for --target rows, which need not have the source's weight column."""
-    return rows_for(encoding, table, weight if weight and table.has(weight) else None, notes)
+def weighted_rows(columns: Columns, weights: Weights) -> FeatureRows:
+    mass = np.ones(row_count(columns)) if weights.mass is None else weights.mass
+    return FeatureRows(columns, mass, counts=weights.counts)
 
 
 def chosen_features(
@@ -86,15 +89,15 @@ def chosen_features(
         notes=notes,
         also=protected if use_sensitive else [],
     )
+    if settings.features and not named:
+        # An outcome among them would go unnoticed.
+        notes.note(f"--features all means {listed(columns, 40)}.")
     last = {name.strip() for name in protected}
     return dict(sorted(columns.items(), key=lambda entry: entry[0] in last))
 
 
 def similarity_encoding(columns: Columns, notes: Notes, weights: Floats | None = None) -> Encoding:
-    """For scores from elsewhere. The columns are named, since an outcome among them would go unnoticed."""
-    encoding = Encoding.learn(columns, notes, weights, min_max=False)
-    notes.note(f"Similarity is measured on {listed(encoding.columns, 40)}.")
-    return encoding
+    return Encoding.learn(columns, notes, weights)
 
 
 def feature_hints(settings: FeatureSettings) -> list[str]:

@@ -45,6 +45,21 @@ def take_rows(columns: Columns, rows: Ints) -> Columns:
     return {name: values.take(rows) for name, values in columns.items()}
 
 
+def stacked(upper: Columns, lower: Columns) -> Columns:
+    """The rows of one table and then of another, in the columns of the second."""
+
+    def both(first: Values, second: Values) -> Values:
+        if not isinstance(first, Categories) or not isinstance(second, Categories):
+            return np.concatenate([first, second])
+        places = second.positions_in(first.names).astype(np.intp)
+        new = np.flatnonzero(places == len(first.names))
+        places[new] += np.arange(len(new))
+        names = [*first.names, *(second.names[level] for level in new)]
+        return Categories(names, np.concatenate([first.codes, places[second.codes]]))
+
+    return {name: both(upper[name], values) for name, values in lower.items()}
+
+
 def read_features(
     table: Table,
     *,
@@ -58,13 +73,14 @@ def read_features(
     barred = {table.resolve(name) for name in excluded if name}
     forced = {table.resolve(name) for name in categorical}
     asked = dict.fromkeys(table.resolve(name) for name in [*features, *also])
-    offered = [] if features else [name for name in table.names if not _INDEX_NAME.fullmatch(name_key(name))]
+    offered = [] if features else [name for name in table.own_names if not _INDEX_NAME.fullmatch(name_key(name))]
     names = dict.fromkeys(name for name in [*offered, *asked] if name not in barred)
     require(
         len(names) <= limits.ENCODED_COLUMNS,
         f"{table.origin.name} has {len(names):,} feature columns, and the limit is "
         f"{limits.ENCODED_COLUMNS:,}. Choose fewer with --features or --ignore.",
     )
+    table.load(names)
     columns: Columns = {}
     for name in names:
         try:

@@ -1,0 +1,109 @@
+"""How a model is fitted. `Procedure` is the default way, and `--paper` replaces it whole."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import require
+from fairctl.base.notes import Notes
+from fairctl.base.runner import Runner
+from fairctl.models.engine.laplacian import Links, Neighbourhood, neighbourhood
+from fairctl.models.engine.objective import Conviction, Quadratic, Sum, Term
+from fairctl.models.engine.regression import Regression, calibration, reporting, rescaled
+from fairctl.models.engine.solver import Solution, gauss_newton
+from fairctl.models.evening import evened
+from fairctl.models.history import Measurements, ParityRecord
+from fairctl.models.model import Model, TrainedState
+from fairctl.models.plan import Linking, Plan
+from fairctl.models.settings import TrainingSettings
+from fairctl.models.structure import Structure
+from fairctl.stats.families import LOGISTIC
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.feature_rows import FeatureRows
+
+Training = TypeVar("Training", bound=TrainingSettings)
+
+
+@dataclass
+class Trained:
+    state: TrainedState
+    baseline: Floats
+    converged: bool
+    history: list[Measurements]
+    parity: list[ParityRecord] = field(default_factory=list)
+
+
+class Procedure:
+    """Gauss-Newton to convergence on a normalised graph, recalibrated last."""
+
+    IS_PAPER: ClassVar[bool] = False
+    SPLITS_FIRST: ClassVar[bool] = True
+    """Whether each fold of a comparison learns its own structure."""
+
+    def settings(self, given: Training) -> Training:
+        return given
+
+    def structure(self, rows: FeatureRows, plan: Plan, notes: Notes) -> Structure:
+        return Structure.learn(rows, plan, notes)
+
+    def neighbourhood(
+        self, coordinates: Encoding, rows: FeatureRows, linking: Linking, runner: Runner
+    ) -> Neighbourhood:
+        return neighbourhood(
+            coordinates, rows.columns, rows.weights, runner, delta=linking.delta, exact=linking.exact, seed=linking.seed
+        )
+
+    def train(self, regression: Regression, links: Links, rows: FeatureRows, plan: Plan, notes: Notes) -> Trained:
+        penalties: list[Term] = [links.penalty(plan.strength)] if plan.strength else []
+        fit, parity = evened(regression, penalties, rows, plan, notes)
+        baseline = coefficients = _balanced(regression, regression.plain.theta, rows)
+        if fit is not regression.plain:
+            coefficients = _balanced(regression, regression.recalibrated(fit.theta), rows)
+        state = TrainedState.of(coefficients, fit.theta, fit.objective.curvature(fit.theta), regression.predictor.unit)
+        return Trained(state, baseline, fit.solution.converged, losses(fit.solution), parity)
+
+    def require_tunable(self, model: Model) -> None:
+        require(
+            not model.paper,
+            "This model was trained with --paper, so it has no optimum to stay near. Fine-tune it with --paper.",
+        )
+
+    def fine_tune(self, model: Model, links: Links, rows: FeatureRows, strength: float) -> tuple[Floats, Solution]:
+        """Smooth the scores on a target, held near the trained optimum, and recalibrate to the trained scores."""
+        state, runner = model.trained, links.predictor.design.runner
+        terms: list[Term] = [Quadratic(state.optimum, state.hessian()), links.penalty(strength)]
+        # A curve can move a few rows far, where a straight line moves all a little and the quadratic holds.
+        if model.family == LOGISTIC and not model.shapes.is_linear:
+            terms.append(Conviction(links.predictor, state.optimum, links.graph.points.row_weights))
+        solution = gauss_newton(Sum(*terms), state.optimum, reporting(runner, "Fitting"))
+        if strength == 0:
+            return state.coefficients, solution
+        soft_labels, linear = (
+            model.scores(rows.columns, state.coefficients),
+            model.shapes.linear(rows.columns, solution.theta),
+        )
+        return rescaled(solution.theta, *calibration(linear, model.family, soft_labels, rows.weights, runner)), solution
+
+    def remark(self, converged: bool, steps: int, notes: Notes) -> None:
+        if not converged:
+            notes.warn(f"The fit did not converge in {steps} steps. Try a lower --strength.")
+
+    def tuning_strength(self, plan: Plan) -> float:
+        """In a comparison, that of IFRT's second step."""
+        return plan.strength
+
+    def plain_coefficients(self, regression: Regression, rows: FeatureRows) -> Floats:
+        """The model that a comparison sets the methods against."""
+        return _balanced(regression, regression.plain.theta, rows)
+
+
+def losses(solution: Solution) -> list[Measurements]:
+    return [{"loss": loss} for loss in solution.losses]
+
+
+def _balanced(regression: Regression, theta: Floats, rows: FeatureRows) -> Floats:
+    """θ with the intercept at which the scores, as `predict` gives them, have the labels' total."""
+    linear = regression.shapes.linear(rows.columns, theta)
+    return np.append(theta[0] + regression.family.balance(regression.labels, linear, regression.weights), theta[1:])
