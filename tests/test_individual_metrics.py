@@ -184,3 +184,18 @@ def test_a_postcode_of_many_levels_is_found_to_be_a_proxy():
     assert together.value == pytest.approx(roc_auc_score(group, chance), abs=0.03)
     assert each["postcode"].value == pytest.approx(together.value, abs=0.005)
     assert each["noise"].low < 0.5 < each["noise"].high
+
+
+@pytest.mark.parametrize("least", [0.0, 0.2])
+def test_gains_leave_out_the_rows_with_no_label(small, runner, least):
+    matrix, frame = small
+    scores, labels, old = (frame[name].to_numpy() for name in ("score", "y", "old"))
+    labelled = np.arange(len(scores)) % 3 > 0
+
+    def gains(rows, **more):
+        judged = [individual.Judged(scores[rows], scores[rows] >= 0.5)]
+        known = {"classes": labels[rows], "baseline": old[rows] >= 0.5, "min_similarity": least, **more}
+        found = individual.PairMetrics(Points.merge(matrix[rows]), 4.0, judged, runner, **known).measure(0)
+        return [found[name].value for name in (*individual.GAIN_METRICS, *individual.NFG_METRICS)]
+
+    assert gains(slice(None), labelled=labelled) == pytest.approx(gains(labelled))

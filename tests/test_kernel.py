@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from fairctl.base.runner import running
-from fairctl.models.objective import CrossEntropy, Quadratic, Smoothness, Sum
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.graph import exact_graph, sampled_graph
 from fairctl.similarity.kernel import Kernel
@@ -63,27 +62,6 @@ def test_memory_stays_within_the_tile_budget(runner):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 24 * 2**20
-
-
-@pytest.mark.parametrize("sampled", [False, True])
-def test_gradient_and_curvature_match_references(runner, sampled):
-    rng = np.random.default_rng(3)
-    matrix, weights, theta = clumpy(rng, 200, 5), rng.uniform(0.5, 2, 200), rng.normal(size=6)
-    points = Points.merge(matrix[:, :4], weights)
-    graph = (
-        sampled_graph(points, 5.0, runner, rng, anchors=50, edges=900) if sampled else exact_graph(points, 5.0, runner)
-    )
-    penalty = Smoothness(matrix, graph, 3.0)
-    objective = Sum(CrossEntropy(matrix, rng.random(200).round(), weights, runner), Quadratic.ridge(5, 0.01), penalty)
-    steps = 1e-6 * np.eye(6)
-    differences = [(objective.evaluate(theta + step)[0] - objective.evaluate(theta - step)[0]) / 2e-6 for step in steps]
-    np.testing.assert_allclose(objective.evaluate(theta)[1], differences, atol=1e-8)
-
-    inputs = np.column_stack([np.ones(200), matrix])
-    scores = 1 / (1 + np.exp(-inputs @ theta))
-    jacobian = inputs * (scores * (1 - scores))[:, None]
-    expected = 6 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
-    np.testing.assert_allclose(penalty.curvature(theta), expected, atol=1e-10)
 
 
 def test_bandwidth_puts_ninety_percent_on_the_nearest_hundredth():

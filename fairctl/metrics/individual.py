@@ -67,6 +67,7 @@ class PairMetrics:
         runner: Runner,
         *,
         classes: Bools | None = None,
+        labelled: Bools | None = None,
         baseline: Bools | None = None,
         min_similarity: float = 0.0,
         exact: bool = False,
@@ -82,9 +83,10 @@ class PairMetrics:
         self._moments = self._per_point([weights, *(weights * moment for moment in moments)])
         self._confusion: Floats = np.zeros((len(points), 0))
         self._has_baseline = baseline is not None
+        self._judging = weights if labelled is None else weights * labelled
         if classes is not None:
             outcomes = [2 * classes + d for d in [*self._decided, *([] if baseline is None else [baseline])]]
-            self._confusion = self._per_point([weights * (kinds == k) for kinds in outcomes for k in range(4)])
+            self._confusion = self._per_point([self._judging * (kinds == k) for kinds in outcomes for k in range(4)])
         # A few rows with outlying scores can carry most of the roughness, and a plain sample would miss them.
         squares = self._moments.take([_moment_columns(column).square for column in range(len(judged))], axis=1)
         outlying = (squares / np.maximum(squares.sum(axis=0), 1e-300)).mean(axis=1)
@@ -147,7 +149,7 @@ class PairMetrics:
         }
 
     def _gains(self, column: int) -> dict[str, Estimate]:
-        squares = self._points.sums(self._points.row_weights**2)
+        squares = self._points.sums(self._judging**2)
         if self._local:
             own, near = self._confusion[self._survey.anchors], self._survey.similar
             squares, chances = squares[self._survey.anchors], self._survey.chances
