@@ -51,8 +51,8 @@ def apply_repair(
         result = RepairedRows(with_columns(table, names, compute, deciding, runner), notes, in_sample=in_sample)
         repair.remark(sum(map(Counter, counts), Counter()), notes)
         if gathering:
-            summary = summarise(repair, gathering.sample(), gathering.totals(), cut_offs)
-            result.summary, result.summary_sections = summary.metrics, summary.sections(in_sample=in_sample)
+            summary = summarise(repair, gathering.sample(), gathering.totals(), cut_offs, in_sample=in_sample)
+            result.summary, result.summary_sections = summary.metrics, summary.sections()
             result.changes, result.same_score_gap = summary.changes, summary.findings.same_score_gap
         if isinstance(repair, SavedRepair):
             result.fitted = repair

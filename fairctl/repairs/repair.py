@@ -46,6 +46,8 @@ class Findings:
     sections: list[Section] = field(default_factory=list)
     same_score_gap: float | None = None
     """How far apart it can put two people who had the same score."""
+    held_out: list[Metric] = field(default_factory=list)
+    """Figures from rows that the fit held back. They stand in for those of the rows that it was fitted on."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

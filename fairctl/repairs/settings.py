@@ -123,7 +123,7 @@ _TAKES = {
         *_SCORES,
         *("epsilon", "target_unfairness", "within", "level_up", "scheme", "ties", "min_cell", "stages"),
     ],
-    "thresholds": [*_SAVED, "constraint", "tolerance"],
+    "thresholds": [*_SAVED, "approve", "constraint", "tolerance"],
     "smooth": [*_SCORES, "strength", *SimilaritySettings.options()],
 }
 """The options that only some methods take."""

@@ -23,9 +23,10 @@ def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
     metrics = []
     for stage, scores in {BEFORE: sample.before, **stages, AFTER: sample.after}.items():
         scored = replace(sample.scored, scores=scores)
-        for attribute, figures in distances(scored, members).items():
-            for name, value in figures.items():
-                metrics += sample.metric(stage, name, value, attribute)
+        for attribute, groups in subsets(scored, members).items():
+            metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute)
+            if stage in (BEFORE, AFTER):
+                metrics += sample.metric(stage, "ks", max(group.ks() for group in groups), attribute)
         for name, price in accuracy(scored).items():
             metrics += sample.metric(stage, name, price)
         for attribute, groups in sample.groups.items() if stage in (BEFORE, AFTER) else ():
@@ -59,8 +60,8 @@ def stratum_figures(sample: Sample, strata: Mapping[str, np.ndarray]) -> list[Me
         scored = sample.scored.take(rows)
         members = memberships({name: groups.take(rows) for name, groups in sample.groups.items()}, scored.weights)
         for stage, scores in ((BEFORE, scored.scores), (AFTER, sample.after[rows])) if scored.has_weight else ():
-            for attribute, figures in distances(replace(scored, scores=scores), members).items():
-                metrics += sample.metric(stage, "w1", figures["w1"], attribute, segment=segment)
+            for attribute, groups in subsets(replace(scored, scores=scores), members).items():
+                metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute, segment=segment)
     return metrics
 
 
@@ -68,14 +69,14 @@ def memberships(groups: Mapping[str, Categories], weights: Floats | None) -> dic
     return {name: Membership.of_codes(found.codes, found.known, weights) for name, found in groups.items()}
 
 
-def distances(scored: Scored, members: Mapping[str, Membership]) -> dict[str, dict[str, float]]:
-    """Each attribute's `w1` and `ks`, as an audit has them."""
-    figures = {}
-    for attribute, each in members.items():
-        subsets = [Subset(scored.distribution, scored.places[g.rows], g.weights) for g in each.groups if g.present]
-        if len(subsets) > 1:
-            figures[attribute] = {"w1": max(s.w1() for s in subsets), "ks": max(s.ks() for s in subsets)}
-    return figures
+def subsets(scored: Scored, members: Mapping[str, Membership]) -> dict[str, list[Subset]]:
+    """The groups whose largest distance is an attribute's, as in an audit. One group alone has none."""
+    present = {name: [group for group in each.groups if group.present] for name, each in members.items()}
+    return {
+        name: [Subset(scored.distribution, scored.places[group.rows], group.weights) for group in groups]
+        for name, groups in present.items()
+        if len(groups) > 1
+    }
 
 
 def accuracy(scored: Scored) -> dict[str, float | None]:

@@ -17,38 +17,45 @@ from fairctl.stats.estimate import Estimate
 from fairctl.tables.columns.groups import group_label, joined
 
 UNCAPPED = "with no cap"
+HELD_BACK = "on rows held back from the fit"
 MOST_STRATA = 50
 
 
 @dataclass
 class Summary:
     metrics: list[Metric]
-    changes: Changes
-    findings: Findings
+    scope: str
+    """Which rows the metrics are of."""
     lines: list[str]
     """What the cap and levelling up came to."""
+    changes: Changes
+    findings: Findings
 
-    def sections(self, *, in_sample: bool) -> list[Section]:
-        scope = "in-sample: these rows were used in the fit" if in_sample else "fitted earlier, or on other rows"
-        figures = figure_sections(self.metrics, f"Repair ({scope})")
+    def sections(self) -> list[Section]:
+        figures = figure_sections(self.metrics, f"Repair ({self.scope})")
         figures[0].lines[:0] = self.lines
+        if not any(metric.attribute for metric in self.metrics):
+            figures += figure_sections(self.findings.held_out, f"When it was fitted ({HELD_BACK})")[:1]
         return [*figures, *self.changes.sections(), *self.findings.sections]
 
 
-def summarise(repair: Repair, sample: Sample, totals: Totals, cut_offs: tuple[float, float] | None) -> Summary:
+def summarise(
+    repair: Repair, sample: Sample, totals: Totals, cut_offs: tuple[float, float] | None, *, in_sample: bool = False
+) -> Summary:
     """`cut_offs` turn the scores before and after into decisions, for a repair that gives scores."""
-    selected: dict[str, Bools] = {}
-    metrics: list[Metric] = []
+    findings, selected = repair.findings(sample), _selected(repair, sample, cut_offs)
+    if in_sample and findings.held_out:
+        scope, metrics = HELD_BACK, list(findings.held_out)
+    else:
+        scope = "in-sample: these rows were used in the fit" if in_sample else "fitted earlier, or on other rows"
+        metrics = ([] if repair.DECIDES else _score_metrics(repair, sample)) + decision_figures(sample, selected)
     if repair.DECIDES:
         common = repair.cut_off_before()
-        selected = ({} if common is None else {BEFORE: sample.before >= common}) | {AFTER: sample.after == 1}
         lines = [] if common is None else [f"Before is one threshold for everyone, {common:.6g}."]
     else:
-        if cut_offs:
-            selected = {BEFORE: sample.before >= cut_offs[0], AFTER: sample.after >= cut_offs[1]}
-        metrics += _score_metrics(repair, sample, totals)
         lines = _cap_lines(repair, sample) + _total_lines(totals)
-    findings = repair.findings(sample)
+        for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
+            metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
     changes = measure_changes(
         sample,
         totals,
@@ -56,19 +63,23 @@ def summarise(repair: Repair, sample: Sample, totals: Totals, cut_offs: tuple[fl
         moved=not repair.DECIDES,
         selected=(selected[BEFORE], selected[AFTER]) if BEFORE in selected else None,
     )
-    return Summary(metrics + decision_figures(sample, selected) + findings.metrics, changes, findings, lines)
+    return Summary(metrics + findings.metrics, scope, lines, changes, findings)
 
 
-def _score_metrics(repair: Repair, sample: Sample, totals: Totals) -> list[Metric]:
+def _selected(repair: Repair, sample: Sample, cut_offs: tuple[float, float] | None) -> dict[str, Bools]:
+    if repair.DECIDES:
+        common = repair.cut_off_before()
+        return ({} if common is None else {BEFORE: sample.before >= common}) | {AFTER: sample.after == 1}
+    return {BEFORE: sample.before >= cut_offs[0], AFTER: sample.after >= cut_offs[1]} if cut_offs else {}
+
+
+def _score_metrics(repair: Repair, sample: Sample) -> list[Metric]:
     stages = {f"after {column}": scores for column, scores in repair.stages(sample.table).items()}
     stages |= {} if sample.uncapped is None else {UNCAPPED: sample.uncapped}
-    metrics = score_figures(sample, stages) + stratum_figures(sample, _largest_strata(repair, sample))
-    for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
-        metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
-    return metrics
+    return score_figures(sample, stages) + stratum_figures(sample, largest_strata(repair, sample))
 
 
-def _largest_strata(repair: Repair, sample: Sample) -> dict[str, Ints]:
+def largest_strata(repair: Repair, sample: Sample) -> dict[str, Ints]:
     columns = repair.stratified_by()
     if not columns or not all(sample.table.has(column.column) for column in columns):
         return {}

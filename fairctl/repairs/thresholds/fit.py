@@ -2,99 +2,136 @@
 
 import numpy as np
 
-from fairctl.base.arrays import Ints
+from fairctl.base.arrays import Bools, Floats, Ints
 from fairctl.base.errors import InputError, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.base.runner import Runner
-from fairctl.repairs.bounds import natural_bounds
+from fairctl.base.runner import THREADED_ROWS, Runner
+from fairctl.metrics.direction import check_direction
+from fairctl.metrics.kinds import usual_threshold
+from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.performance import auc_estimate
+from fairctl.metrics.scored import Scored
+from fairctl.repairs.choices import Constraint
 from fairctl.repairs.grouping import cell_name, learn_groups
+from fairctl.repairs.reading import bounds_of, scored_rows
 from fairctl.repairs.settings import MitigateSettings
+from fairctl.repairs.thresholds.choosing import choose_rules
+from fairctl.repairs.thresholds.curve import Curve
 from fairctl.repairs.thresholds.fitted import CellRule, Thresholds
-from fairctl.repairs.thresholds.rules import RATES, WORTH_A_LOTTERY, Curve, best_mixed, best_plain, settled
+from fairctl.repairs.thresholds.rules import Rule
 from fairctl.stats.cells import Cells
 from fairctl.tables.columns.draws import draws_for
-from fairctl.tables.columns.feature_rows import weights_or_ones
 from fairctl.tables.columns.groups import parse_attributes
-from fairctl.tables.columns.labels import classes
+from fairctl.tables.columns.identifiers import require_telling_identifiers
 from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.table import Table
 
 
 def columns(settings: MitigateSettings) -> list[str | None]:
-    return [settings.score, *(a.column for a in parse_attributes(settings.sensitive)), settings.label, settings.id]
+    return [settings.score, *(attribute.column for attribute in parse_attributes(settings.sensitive)), settings.id]
 
 
 def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Thresholds:
-    attributes = parse_attributes(settings.sensitive)
-    label, constraint, positive = settings.label, settings.constraint, settings.positive
-    if label is None or constraint is None:
-        raise InputError(f"--method thresholds needs --label, and a --constraint: one of {', '.join(RATES)}.")
-    column, identifier, seed = settings.score, settings.id, settings.seed
-    tolerance = settings.tolerance
-    known, levels = learn_groups(table, attributes)
-    scores, weights = numbers(table, column), weights_or_ones(table, settings.weight)
-    labels = classes(table, label, positive).is_positive
+    constraint = settings.constraint
+    if constraint is None:
+        raise InputError("--method thresholds needs a --constraint: equal-opportunity, equalized-odds or parity.")
+    attributes, levels = learn_groups(table, parse_attributes(settings.sensitive))
+    rows = _read(table, settings, notes)
+    scores, weights = rows.scores, np.ones(table.rows) if rows.weights is None else rows.weights
+    # Parity at a fixed share needs no outcomes: the scores themselves say whom it is best to select.
+    labels = (scores - scores.min()) / np.ptp(scores) if rows.classes is None else rows.classes * 1.0
+    among = {name: weights * which for name, which in _compared_among(constraint, rows).items()}
+
     cells = Cells.of(levels)
-    require(len(cells.keys) >= 2, f"{table.origin.name} has one group only, so there is nothing to equalise.")
-    members = cells.rows()
-    needs = {
-        "tpr": (labels, "positive labels"),
-        "fpr": (~labels, "negative labels"),
-        "selection_rate": (weights > 0, "weight"),
-    }
-    for key, rows in zip(cells.keys, members, strict=True):
-        for which, lacking in (needs[rate] for rate in RATES[constraint]):
-            require(
-                weights[rows] @ which[rows],
-                f"The group {quoted(cell_name(known, key))} has no {lacking}, "
-                f"so --constraint {constraint} is "
-                "undefined for it. Merge small groups, or use fewer attributes.",
+    everyone = dict(zip(cells.keys, cells.rows(), strict=True))
+    # Rows with no known group at all take no part, as in an audit, and get one threshold that suits everyone.
+    unknown = tuple(attribute.known for attribute in attributes)
+    members = {key: own for key, own in everyone.items() if key != unknown}
+    require(len(members) >= 2, f"{table.origin.name} has one group only, so there is nothing to equalise.")
+    for key, own in members.items():
+        for lacking in (name for name, mass in among.items() if not mass[own].any()):
+            raise InputError(
+                f"The group {quoted(cell_name(attributes, key))} has no {lacking}, so --constraint {constraint} is "
+                "undefined for it. Merge small groups, or use fewer attributes."
             )
 
-    def curve(rows: Ints) -> Curve:
-        return Curve(scores[rows], labels[rows], weights[rows], constraint)
+    def curve(own: Ints) -> Curve:
+        return Curve(scores[own], labels[own], weights[own], [mass[own] for mass in among.values()])
 
-    curves = list(runner.map(curve, members, "Tracing each group's curve"))
-    plain, (mixed, floors) = best_plain(curves, tolerance), best_mixed(curves, tolerance)
-    rules, gain = plain.rules, (mixed.correct - plain.correct) / weights.sum()
-    draws = draws_for(table, identifier, seed)
-    if gain > WORTH_A_LOTTERY:
-        trivial = (
-            len({rule.thresholds[0] for rule in rules}) == 1 and abs(rules[0].thresholds[0]) > np.abs(scores).max()
-        )
-        advice = f"A lottery between thresholds would be more accurate by {gain:.3f}: give --id COLUMN to key it"
-        if draws is None:
-            require(
-                not trivial,
-                f"No plain thresholds meet the tolerance, short of treating everyone alike. {advice}, "
-                "or raise --tolerance.",
-            )
-            notes.warn(f"These are the best plain thresholds. {advice}.")
-        else:
-            own = [draws(0)[rows] for rows in members]
-            rules = [
-                settled(c, rule, d, floors, tolerance) for c, rule, d in zip(curves, mixed.rules, own, strict=True)
-            ]
-            gap = np.ptp(
-                [c.realised_rates(rule, d) for c, rule, d in zip(curves, rules, own, strict=True)], axis=0
-            ).max()
-            if gap > tolerance + 1e-9:
-                notes.warn(
-                    f"The lottery meets the tolerance on average, but on these rows the gap is {gap:.4f}: "
-                    "a group is too small for it."
-                )
+    threaded = table.rows > THREADED_ROWS * len(members)
+    curves = list(runner.map(curve, list(members.values()), "Tracing each group's curve", threaded=threaded))
+    apart = everyone.get(unknown, np.empty(0, dtype=int))
+    alike = quota = None
+    if settings.approve is not None:
+        alike = rows.outcome.cut_off(rows.distribution, settings.approve).threshold
+        share = 1 - settings.approve if rows.low_is_favourable else settings.approve
+        quota = share * weights.sum() - weights[apart] @ (scores[apart] >= alike)
+        quota = float(np.clip(quota, 0, weights.sum() - weights[apart].sum()))
+    draws = draws_for(table, settings.id, settings.seed)
+    own_draws = [draws(0)[own] for own in members.values()] if draws else None
+    rules = dict(zip(members, choose_rules(curves, settings.tolerance, quota, own_draws, notes), strict=True))
+    if alike is None:
+        alike = _selecting_as_many(rows, weights, members, rules)
+    rules.setdefault(unknown, Rule(np.array([alike]), np.ones(1)))
+
+    people = np.ones(table.rows) if rows.counts is None else rows.counts
+    usual = usual_threshold(rows.kind) if settings.approve is None else None
     return Thresholds(
-        score=table.resolve(column).strip(),
-        attributes=known,
-        id=identifier if any(len(rule.shares) > 1 for rule in rules) else None,
-        seed=seed,
-        rows=table.rows,
+        score=table.resolve(settings.score).strip(),
+        attributes=attributes,
+        id=settings.id if any(len(rule.shares) > 1 for rule in rules.values()) else None,
+        seed=settings.seed,
+        rows=rows.people,
         constraint=constraint,
-        tolerance=tolerance,
-        bounds=settings.bounds or natural_bounds(scores),
-        approve=None,
-        common=0.5 if natural_bounds(scores) == "probability" else None,
-        cells=[
-            CellRule(list(key), len(rows), rule) for key, rows, rule in zip(cells.keys, members, rules, strict=True)
-        ],
+        tolerance=settings.tolerance,
+        bounds=bounds_of(table, rows, settings),
+        approve=settings.approve,
+        common=usual or alike,
+        cells=[CellRule(list(key), round(people[own].sum()), rules[key]) for key, own in everyone.items()],
     )
+
+
+def _read(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
+    label = settings.label
+    require(
+        label or (settings.constraint == "parity" and settings.approve is not None),
+        "--method thresholds needs --label. Only --constraint parity with --approve can do without.",
+    )
+    if settings.id:
+        require_telling_identifiers(table, settings.id)
+    rows = scored_rows(table, numbers(table, settings.score), read_weights(table, settings), settings)
+    require(np.ptp(rows.scores), f"Every {quoted(settings.score)} is the same, so no threshold parts the rows.")
+    if label:
+        table.resolve(label)
+        require(
+            rows.classes is not None, f"--method thresholds needs a label of two classes. {quoted(label)} has more."
+        )
+        check_direction(auc_estimate(rows), settings.score, label, notes, stated=settings.positive is not None)
+    if settings.constraint == "equal-opportunity" and settings.favourable is None:
+        notes.warn(
+            "Equal opportunity is about those whose true outcome is the favourable one, here taken to be a positive "
+            "label. For a score of default, fraud or claims, give --favourable low."
+        )
+    return rows
+
+
+def _compared_among(constraint: Constraint, rows: Scored) -> dict[str, Bools]:
+    """The rows among which the groups' selection rates must agree, by what a group that lacks them has none of."""
+    if constraint == "parity" or rows.classes is None:
+        return {"weight": np.ones(len(rows.scores), dtype=bool)}
+    if constraint == "equalized-odds":
+        return {"positive labels": rows.classes, "negative labels": ~rows.classes}
+    return {"negative labels" if rows.low_is_favourable else "positive labels": rows.outcome.deserving(rows.classes)}
+
+
+def _selecting_as_many(
+    rows: Scored, weights: Floats, members: dict[tuple[int, ...], Ints], rules: dict[tuple[int, ...], Rule]
+) -> float:
+    """The one threshold for everyone that selects the share that the rules do."""
+    selected = sum(
+        weights[own] @ (rows.scores[own, None] >= rules[key].thresholds) @ rules[key].shares
+        for key, own in members.items()
+    )
+    share = selected / sum(weights[own].sum() for own in members.values())
+    return Outcome().cut_off(rows.distribution, float(share)).threshold

@@ -8,10 +8,11 @@ from fairctl.base.errors import InputError, counted, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.metrics.distances import largest_w1
+from fairctl.models.parity.goals import epsilons_for
 from fairctl.repairs.grouping import learn_groups
 from fairctl.repairs.reading import bounds_of, scored_rows
 from fairctl.repairs.settings import MitigateSettings
-from fairctl.repairs.transport.fitted import Transport, epsilons_for
+from fairctl.repairs.transport.fitted import Transport
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
 from fairctl.repairs.transport.search import least_correction
 from fairctl.repairs.transport.strata import learn_strata
@@ -37,7 +38,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         identifier or settings.ties != "split",
         "--ties split needs --id COLUMN, so that a row always gets the same result.",
     )
-    epsilons = epsilons_for(attributes, settings.epsilon, [0.0] * len(attributes))
+    epsilons = epsilons_for([a.column for a in attributes], settings.epsilon, [0.0] * len(attributes))
     known, levels = learn_groups(table, attributes)
     within, strata, stratum_of_row = learn_strata(table, parse_attributes(settings.within))
     rows = scored_rows(table, numbers(table, column), read_weights(table, settings), settings)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fairctl.base.arrays import Floats, Ints, pick
-from fairctl.base.errors import InputError, counted, listed, quoted, require, require_range, suggestion
+from fairctl.base.errors import InputError, counted, listed, require
 from fairctl.base.notes import Notes
 from fairctl.base.version import VERSION
+from fairctl.models.parity.goals import epsilons_for
 from fairctl.render.layout import Section
 from fairctl.repairs.choices import Epsilon
 from fairctl.repairs.effects.sample import Sample
@@ -71,7 +72,7 @@ class Transport(SavedRepair):
     def with_epsilon(self, epsilon: Epsilon) -> Self:
         """The same map with other ε, where that needs no new fit."""
         old = dict(zip(self.chain.order, self.chain.epsilons, strict=True))
-        new = epsilons_for(self.attributes, epsilon, [old[attribute] for attribute in sorted(old)])
+        new = epsilons_for([a.column for a in self.attributes], epsilon, [old[attribute] for attribute in sorted(old)])
         staged = [new[attribute] for attribute in self.chain.order]
         order = listed(self.stage_columns)
         require(
@@ -209,18 +210,3 @@ class Transport(SavedRepair):
             for depth, stage in enumerate(self.chain.stages, 1)
             for cell in stage.cells
         )
-
-
-def epsilons_for(attributes: Sequence[Attribute], epsilon: Epsilon, defaults: Sequence[float]) -> list[float]:
-    """One ε per attribute, from one number for all or from some by name."""
-    columns = [attribute.column for attribute in attributes]
-    given = epsilon if isinstance(epsilon, Mapping) else {} if epsilon is None else dict.fromkeys(columns, epsilon)
-    values = dict(zip(map(name_key, columns), defaults, strict=True))
-    for name, value in given.items():
-        require(
-            name_key(name) in values,
-            f"--epsilon names {quoted(name)}, which is not sensitive. {suggestion(name, columns)}",
-        )
-        require_range("--epsilon", value, 0, 1)
-        values[name_key(name)] = float(value)
-    return list(values.values())

@@ -13,11 +13,11 @@ from fairctl.base.runner import Runner
 from fairctl.metrics.curves import DENSITY_BINS, density
 from fairctl.metrics.distances import largest_w1
 from fairctl.metrics.performance import cost
+from fairctl.models.parity.goals import epsilons_for
 from fairctl.render.layout import Section
 from fairctl.render.text import number
 from fairctl.repairs.bounds import natural_bounds
 from fairctl.repairs.choices import MIN_CELL, Epsilon
-from fairctl.repairs.transport.fitted import epsilons_for
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
 from fairctl.reporting.chapters.curves import curve_groups
 from fairctl.reporting.charts import Arrows, Chart, Lines, Part, Series, Waterfall
@@ -57,7 +57,7 @@ class RepairStudy:
         )
         self._fitter.require_two_groups_each()
         self._exact = [0.0] * len(levels)
-        self._epsilons = epsilons_for(inputs.attributes, epsilon, self._exact)
+        self._epsilons = epsilons_for([a.column for a in inputs.attributes], epsilon, self._exact)
         self._cost_name = None if scored.labels is None else cost(self._rows)[0]
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
         self._stages = self._path(self._exact)
