@@ -49,8 +49,8 @@ def test_order_within_a_cell_and_the_mean_are_kept(table, scheme, epsilon):
 
 @given(tables(), st.sampled_from([1e-9, 3.7, 1e12]))
 def test_scaling_the_scores_scales_the_results(table, scale):
-    scaled = fair(table.with_columns(pl.col("score") * scale), **BOTH) / scale
-    np.testing.assert_allclose(scaled, fair(table, **BOTH), atol=1e-8 * table["score"].std())
+    scaled = fair(table.with_columns(pl.col("score") * scale), task="regression", **BOTH) / scale
+    np.testing.assert_allclose(scaled, fair(table, task="regression", **BOTH), atol=1e-8 * table["score"].std())
 
 
 @given(tables(), SCHEMES)
@@ -72,7 +72,7 @@ def test_thinning_and_binning_move_no_row_by_a_thousandth_of_a_deviation(table):
 
 def test_the_barycenter_is_pots():
     rng = np.random.default_rng(0)
-    groups = {"A": rng.normal(size=60), "B": rng.gamma(2, size=60), "C": rng.random(60)}
+    groups = {"A": rng.beta(5, 5, 60), "B": rng.beta(2, 9, 60), "C": rng.random(60)}
     frame = grouped(**groups).with_columns(w=np.repeat([1.0, 2, 5], 60))
     measures, uniform = [own[:, None] for own in groups.values()], [ot.unif(60)] * 3
     support = ot.lp.free_support_barycenter(measures, uniform, measures[0], weights=np.array([1, 2, 5]) / 8)

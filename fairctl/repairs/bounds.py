@@ -20,6 +20,10 @@ def natural_bounds(scores: Floats, kind: Kind = "probability") -> Bounds:
     return "probability" if kind in ("probability", "decision") and scores.max() <= 1 else "non-negative"
 
 
+def ceiling_of(bounds: Bounds) -> float | None:
+    return 1.0 if bounds == "probability" else None
+
+
 def require_within(table: Table, column: str, scores: Floats, bounds: Bounds) -> None:
     low, high = RANGES[bounds]
     if scores.min() < low or scores.max() > high:

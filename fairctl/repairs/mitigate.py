@@ -23,9 +23,9 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
     with settings.running() as runner:
         if settings.transport is not None:
             repair = _loaded(load_repair(settings.transport), settings)
-            return apply_repair(
-                _new_rows(data, repair, settings, notes), repair, settings, runner, notes, in_sample=False
-            )
+            table = _new_rows(data, repair, settings, notes)
+            _require_named_columns(settings, table)
+            return apply_repair(table, repair, settings, runner, notes, in_sample=False)
 
         settings.check_for(settings.method)
         if settings.method == "smooth":
@@ -40,8 +40,9 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
         wanted = [*method_named(settings.method).columns(settings), settings.label]
         table = open_table(data if in_sample else calibration, wanted, notes, settings)
         repair = fit_repair(table, settings, runner, notes)
-        table = table if in_sample else _new_rows(data, repair, settings, notes)
-        return apply_repair(table, repair, settings, runner, notes, in_sample=in_sample)
+        new = table if in_sample else _new_rows(data, repair, settings, notes)
+        _require_named_columns(settings, new, table)
+        return apply_repair(new, repair, settings, runner, notes, in_sample=in_sample)
 
 
 def fit_repair(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Repair:
@@ -81,6 +82,13 @@ def _loaded(repair: Repair, settings: MitigateSettings) -> Repair:
 def _new_rows(data: Data, repair: Repair, settings: MitigateSettings, notes: Notes) -> Table:
     """--where chooses the rows of a fit, so it does not reach these."""
     return open_table(data, repair.columns(), notes, replace(settings, where=()))
+
+
+def _require_named_columns(settings: MitigateSettings, *tables: Table) -> None:
+    """New rows need not have the label and weights that the calibration rows were fitted with, but some rows must."""
+    for name in (settings.label, *settings.weight_columns):
+        if name and not any(table.has(name) for table in tables):
+            tables[0].resolve(name)
 
 
 def _same_rows(data: Data, other: Data) -> bool:

@@ -104,6 +104,11 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
         elif method != "smooth":
             named = self.sensitive or self.given.get("membership")
             require(named, "Name the sensitive columns with --sensitive, or a saved repair with --transport.")
+        if method == "transport" and self.transport is None and self.ties != "split":
+            self.refuse("is used only with --ties split", "seed")
+            self.refuse("is used only with --ties split or --join", *(["id"] if self.join is None else []))
+        if method == "thresholds" and self.id is None:
+            self.refuse("is used only for a lottery, which needs --id", "seed")
         if self.target_unfairness is not None:
             self.refuse("cannot be used with --target-unfairness, which chooses it", "epsilon")
         if (self.favourable or fitted_direction) is None:

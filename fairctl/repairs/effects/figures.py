@@ -23,10 +23,10 @@ def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
     metrics = []
     for stage, scores in {BEFORE: sample.before, **stages, AFTER: sample.after}.items():
         scored = replace(sample.scored, scores=scores)
-        for attribute, groups in subsets(scored, members).items():
-            metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute)
+        for attribute, parts in subsets(scored, members).items():
+            metrics += sample.metric(stage, "w1", max(part.w1() for part in parts), attribute)
             if stage in (BEFORE, AFTER):
-                metrics += sample.metric(stage, "ks", max(group.ks() for group in groups), attribute)
+                metrics += sample.metric(stage, "ks", max(part.ks() for part in parts), attribute)
         for name, price in accuracy(scored).items():
             metrics += sample.metric(stage, name, price)
         for attribute, groups in sample.groups.items() if stage in (BEFORE, AFTER) else ():

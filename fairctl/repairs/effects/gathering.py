@@ -21,11 +21,9 @@ SUMMARY_ROWS = 250_000
 class Gathering:
     def __init__(self, table: Table, repair: Repair, settings: MitigateSettings) -> None:
         self._table, self._repair, self._settings = table, repair, settings
-        named = [settings.label, *settings.weight_columns]
-        # New rows need not have the columns that only the calibration rows were fitted with.
-        needed = [name for name in named if name and (settings.calibration is None or table.has(name))]
-        grouping = [a.column for a in (*repair.attributes, *repair.stratified_by()) if table.has(a.column)]
-        self._sample = RowSample(table, SUMMARY_ROWS, [*repair.columns(), *grouping, *needed])
+        named = [*(a.column for a in (*repair.attributes, *repair.stratified_by())), settings.label]
+        present = [name for name in (*named, *settings.weight_columns) if name and table.has(name)]
+        self._sample = RowSample(table, SUMMARY_ROWS, [*repair.columns(), *present])
         self._totals: dict[int, Totals] = {}
 
     def add(self, batch: Table, rows: Repaired) -> None:

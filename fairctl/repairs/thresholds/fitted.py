@@ -15,7 +15,7 @@ from fairctl.repairs.choices import Bounds, Constraint
 from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.grouping import KnownAttribute, cell_name, read_matched, require_levels
 from fairctl.repairs.repair import Findings, Repaired, SavedRepair
-from fairctl.repairs.thresholds.rules import Rule
+from fairctl.repairs.thresholds.rules import NEVER, Rule
 from fairctl.repairs.thresholds.treatment import treatment_findings
 from fairctl.stats.cells import Cells
 from fairctl.tables.columns.draws import draws_for
@@ -23,6 +23,8 @@ from fairctl.tables.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
+
+MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Thresholds(SavedRepair):
         return decisions
 
     def with_options(self, given: Mapping[str, Any]) -> Self:
-        require(self.id or "id" not in given or "join" in given, "--id is not used: these thresholds hold no lottery.")
+        # Whether a fit needs a lottery depends on its rows, so a script may name the identifier either way.
         return replace(super().with_options(given), id=self.id and given.get("id", self.id))
 
     def columns(self) -> list[str]:
@@ -98,20 +100,32 @@ class Thresholds(SavedRepair):
 
     def findings(self, sample: Sample) -> Findings:
         rules = {tuple(cell.levels): cell.rule for cell in self.cells}
-        return treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
+        findings = treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
+        findings.sections[:0] = self.sections()
+        return findings
 
     def sections(self) -> list[Section]:
-        rows = [[group, f"{threshold:.6g}", f"{share:.1%}"] for group, threshold, share in self.table().head(50).rows()]
+        lines = self._lines()
+        rows = [[group, _in_words(threshold), f"{share:.1%}"] for group, threshold, share in lines[:MOST_SHOWN]]
         title = f"Thresholds on {self.score} for {self.constraint}, fitted on {counted(self.rows, 'row')}"
-        return [Section(title, ["group", "threshold", "share of the group"], rows)]
+        remarks = [f"And {len(lines) - MOST_SHOWN:,} more."] if len(lines) > MOST_SHOWN else []
+        if self.favourable == "low":
+            remarks.append("A decision of 1, at or above the threshold, is the unfavourable one.")
+        return [Section(title, ["group", "threshold", "share of the group"], rows, remarks)]
 
     def table(self) -> "pl.DataFrame":
         """Each group's thresholds, with the share of its rows that gets each."""
         import polars as pl
 
-        lines = [
+        return pl.DataFrame(self._lines(), schema=["group", "threshold", "share"], orient="row")
+
+    def _lines(self) -> list[tuple[str, float, float]]:
+        return [
             (cell_name(self.attributes, cell.levels), threshold, share)
             for cell in self.cells
             for threshold, share in zip(cell.rule.thresholds.tolist(), cell.rule.shares.tolist(), strict=True)
         ]
-        return pl.DataFrame(lines, schema=["group", "threshold", "share"], orient="row")
+
+
+def _in_words(threshold: float) -> str:
+    return {NEVER: "nobody", -NEVER: "everybody"}.get(threshold, f"{threshold:.6g}")

@@ -1,22 +1,16 @@
 """Fitting a transport on a table."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from fairctl.base.errors import InputError, counted, listed, quoted, require
+from fairctl.base.errors import InputError, counted, listed, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.metrics.distances import largest_w1
 from fairctl.models.parity.goals import epsilons_for
 from fairctl.repairs.grouping import learn_groups
 from fairctl.repairs.reading import bounds_of, scored_rows
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.repairs.transport.fitted import Transport
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
-from fairctl.repairs.transport.search import least_correction
 from fairctl.repairs.transport.strata import learn_strata
-from fairctl.stats.membership import Membership
+from fairctl.repairs.transport.target import epsilons_for_target
 from fairctl.tables.columns.draws import draws_for
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.identifiers import require_telling_identifiers
@@ -63,7 +57,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     try:
         fitter.require_two_groups_each()
         if (target := settings.target_unfairness) is not None:
-            epsilons = _epsilons_for_target(fitter, target, names)
+            epsilons = epsilons_for_target(fitter, target, names, settings.max_change)
             chosen = ",".join(f"{name}={epsilon:g}" for name, epsilon in zip(names, epsilons, strict=True))
             notes.note(f"The least correction that meets the target on the calibration rows is --epsilon {chosen}")
         chain = fitter.chain(epsilons)
@@ -81,29 +75,8 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         strata=strata,
         id=identifier,
         seed=seed,
-        rows=table.rows,
+        rows=rows.people,
         weight=settings.weight,
         min_cell=fitter.min_cell,
         chain=chain,
     )
-
-
-def _epsilons_for_target(fitter: Fitter, target: float, names: list[str]) -> list[float]:
-    groups = [
-        Membership.of_codes(*pair, fitter.weights) for pair in zip(fitter.levels, fitter.known or (), strict=True)
-    ]
-
-    def unfairness(epsilons: Sequence[float]) -> list[float]:
-        return largest_w1(fitter.fair_scores(epsilons), fitter.weights, groups)
-
-    def movement(epsilons: Sequence[float]) -> float:
-        return float(np.average((fitter.fair_scores(epsilons) - fitter.scores) ** 2, weights=fitter.weights))
-
-    least, name = max(zip(unfairness([0.0] * len(names)), names, strict=True))
-    require(
-        least <= target,
-        f"--target-unfairness {target:g} cannot be met: "
-        f"full correction leaves w1 at {least:.3g} for {quoted(name)}. "
-        "Tied scores and small cells set that floor. Raise the target, or try --ties split.",
-    )
-    return least_correction(len(names), lambda epsilons: max(unfairness(epsilons)) <= target, movement)

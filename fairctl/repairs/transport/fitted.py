@@ -10,6 +10,7 @@ from fairctl.base.notes import Notes
 from fairctl.base.version import VERSION
 from fairctl.models.parity.goals import epsilons_for
 from fairctl.render.layout import Section
+from fairctl.repairs.bounds import ceiling_of
 from fairctl.repairs.choices import Epsilon
 from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.grouping import KnownAttribute, cell_name, read_matched, require_levels
@@ -101,7 +102,7 @@ class Transport(SavedRepair):
         return [self.score, *named, *([self.id] if self.id else [])]
 
     def ceiling(self) -> float | None:
-        return 1.0 if self.chain.bounds == "probability" else None
+        return ceiling_of(self.chain.bounds)
 
     def stratified_by(self) -> Sequence[Attribute]:
         return self.within

@@ -12,7 +12,7 @@ from fairctl.metrics.outcome import End
 from fairctl.repairs.choices import MIN_CELL, Bounds, Scheme
 from fairctl.repairs.transport.barycenter import BIN_WIDTH, barycenter, envelope, targets
 from fairctl.repairs.transport.schemes import Chain, Draws, StagedScores
-from fairctl.repairs.transport.stage import CellMap, Stage, Steps, Ties, cells_of
+from fairctl.repairs.transport.stage import CellMap, Moved, Stage, Steps, Ties, cells_of
 from fairctl.repairs.transport.tails import FEWEST_ROWS, SWAY, Tails
 from fairctl.repairs.transport.thinning import thinned
 from fairctl.stats.distribution import Distribution
@@ -65,9 +65,10 @@ class Fitter:
     level_up: End | None = None
     people: Floats | None = None
     """How many each row stands for."""
-    known: Sequence[int] | None = None
+    known: Sequence[int] = ()
     """How many levels of each attribute are real groups. The level after them holds the unknown rows."""
     _stages: dict[tuple[object, ...], Stage] = field(default_factory=dict)
+    _moves: dict[int, Moved] = field(default_factory=dict)
 
     def chain(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Chain:
         """`epsilons` holds one value per attribute. Nested stages go in order of rising ε."""
@@ -86,7 +87,7 @@ class Fitter:
         return chain
 
     def staged(self, chain: Chain) -> StagedScores:
-        return StagedScores(chain, self.scores, self.levels, self.draws, self.strata)
+        return _Remembering(chain, self)
 
     def fair_scores(self, epsilons: Sequence[float], order: Sequence[int] | None = None) -> Floats:
         """The calibration scores, corrected for the attributes in `order`."""
@@ -160,6 +161,21 @@ class Fitter:
             )
 
         return list(self.runner.map(describe, cells, "Sorting cells", threaded=threaded))
+
+
+class _Remembering(StagedScores):
+    """A search tries many ε on the same few stages, so the latest stages' results are kept."""
+
+    def __init__(self, chain: Chain, fitter: Fitter) -> None:
+        super().__init__(chain, fitter.scores, fitter.levels, fitter.draws, fitter.strata)
+        self._moves, self._most = fitter._moves, 2 * len(fitter.levels)
+
+    def _moved(self, depth: int, start: Floats) -> Moved:
+        key = id(self._chain.stages[depth - 1])
+        self._moves[key] = self._moves.pop(key) if key in self._moves else super()._moved(depth, start)
+        if len(self._moves) > self._most:
+            del self._moves[next(iter(self._moves))]
+        return self._moves[key]
 
 
 def _pooled_deviation(cells: list[Distribution]) -> float:
