@@ -10,6 +10,7 @@ from fairctl.metrics.kinds import Kind
 from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.record import Metric, Place
 from fairctl.results.findings import Findings
+from fairctl.tables.columns.groups import UNKNOWN
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 DEFINITIONS = 2
@@ -62,6 +63,7 @@ class AuditFindings(Findings):
     """The rows, or with --count, the people that they stand for."""
     passed: bool = True
     input: str
+    where: list[str] = field(default_factory=list)
     label: str | None
     positive: str | None = None
     """The label value that a high score predicts. None if the label is an amount."""
@@ -108,6 +110,14 @@ class AuditFindings(Findings):
     def attributes(self) -> list[str]:
         """The sensitive attributes, without their intersections."""
         return [name for name in self.groups if name not in self.intersections]
+
+    def compared_groups(self, attribute: str, segment: str | None = None) -> list[str]:
+        """The groups that an attribute's gaps, ratios and checks are about."""
+        skipped = {UNKNOWN, *self.left_out.get(attribute, [])}
+        groups = self.groups.get(attribute, [])
+        return [
+            group for group in groups if group not in skipped and self.get("share", attribute, group, segment=segment)
+        ]
 
     def blocked_by(self, check: Check) -> bool:
         return check.verdict == "fail" or (check.verdict == "inconclusive" and not self.allow_inconclusive)

@@ -63,21 +63,32 @@ def _grouping(parts: list[str], groups: list[Categories]) -> Grouping:
     return grouping
 
 
-def references(reference: Names | Mapping[str, Level], attributes: Mapping[str, Categories]) -> dict[str, str]:
+def references(
+    reference: Names | Mapping[str, Level], known: Mapping[str, Sequence[str] | Categories]
+) -> dict[str, str]:
     """The reference group of each grouping that has one, from `sex=male` or a bare `male`."""
+    groups = {name: one.names if isinstance(one, Categories) else one for name, one in known.items()}
     specs = [f"{k}={v}" for k, v in reference.items()] if isinstance(reference, Mapping) else reference
-    by_key = {name_key(name): name for name in attributes}
     chosen: dict[str, str] = {}
     for spec in specs:
-        column, _, value = spec.partition("=")
-        scope, value = ([by_key[name_key(column)]], value) if name_key(column) in by_key else (list(attributes), spec)
-        found = {a: name for a in scope for name in attributes[a].names if name and level_key(name) == level_key(value)}
+        scope, value = _scope_of(spec, list(groups))
+        found = {a: name for a in scope for name in groups[a] if name and level_key(name) == level_key(value)}
         if not found:
-            known = [name for a in scope for name in attributes[a].names if name]
+            names = [name for a in scope for name in groups[a] if name]
             raise InputError(
-                f"--reference {quoted(spec)} names no group of {listed(scope)}. {suggestion(value, known)}"
+                f"--reference {quoted(spec)} names no group of {listed(scope)}. {suggestion(value, names)}"
             )
         require(len(found) == 1, f"--reference {quoted(spec)} fits {listed(found)}. Write it as ATTRIBUTE={value}.")
+        require(not found.keys() & chosen.keys(), f"--reference names two groups of {listed(found)}.")
         chosen |= found
-    sets = [parts for parts in attribute_sets(list(attributes)) if all(part in chosen for part in parts)]
+    sets = [parts for parts in attribute_sets(list(groups)) if all(part in chosen for part in parts)]
     return {JOIN.join(parts): joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]] for parts in sets}
+
+
+def _scope_of(spec: str, attributes: list[str]) -> tuple[list[str], str]:
+    """The attributes that a reference may belong to, and its group. Either name may hold an equals sign."""
+    by_key = {name_key(name): name for name in attributes}
+    for place in reversed(range(len(spec))):
+        if spec[place] == "=" and name_key(spec[:place]) in by_key:
+            return [by_key[name_key(spec[:place])]], spec[place + 1 :]
+    return attributes, spec

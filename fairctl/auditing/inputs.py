@@ -1,164 +1,225 @@
 """What is audited: a table's scores, labels and groups, read once for `audit` and `report`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 
+from fairctl.auditing.cut_offs import set_cut_offs
+from fairctl.auditing.findings import ScoreColumn
+from fairctl.auditing.groupings import references
+from fairctl.auditing.review.inputs import ReviewInputs, read_review_inputs, review_columns
+from fairctl.auditing.scores import USUAL_SCORES, read_scores
+from fairctl.auditing.scores import read_score as read_score
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
+from fairctl.metrics.kinds import kind_of
 from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.scored import Scored
+from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.groups import Attribute, parse_attributes
-from fairctl.tables.columns.labels import classes, outcomes
-from fairctl.tables.columns.numbers import checked, read_numbers, stray_error, weights
+from fairctl.tables.columns.labels import Labels, read_labels
+from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
+from fairctl.tables.columns.weights import Weights, read_weights
 from fairctl.tables.io.source import Data, open_table
-from fairctl.tables.table import Table
+from fairctl.tables.table import Table, name_key
 
 if TYPE_CHECKING:
     from fairctl.models.model import Model
-    from fairctl.repairs.transport.fitted import Transport
-
-USUAL_SCORES = ("score", "fair_score", "fair_decision")
+    from fairctl.repairs.repair import SavedRepair
 
 
 @dataclass
 class AuditInputs:
     table: Table
     settings: AuditSettings
+    """With what the model or the repair knows filled in."""
     model: "Model | None"
-    transport: "Transport | None"
+    repair: "SavedRepair | None"
     label: str | None
+    positive: str | None
     attributes: list[Attribute]
     groups: dict[str, Categories]
+    references: dict[str, str]
+    """The group that the user chose to compare with, for each attribute or intersection that has one."""
+    weights: Weights
     scored: dict[str, Scored]
+    columns: dict[str, ScoreColumn]
+    segments: Segments | None
+    review: ReviewInputs
     notes: Notes
 
     @property
     def last(self) -> Scored:
         return list(self.scored.values())[-1]
 
+    @property
+    def transport(self) -> Any:
+        return self.repair if self.repair and self.repair.METHOD == "transport" else None
+
+    @property
+    def roles(self) -> list[str]:
+        """The columns that are no features, apart from the sensitive ones."""
+        settings = self.settings
+        named = [self.label, settings.id, settings.baseline, *settings.weight_columns, *self.review.columns]
+        return [name for name in (*named, *self.scored, *map(decision_name, self.scored)) if name]
+
 
 def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
     notes = Notes()
-    model, transport = _fitted(settings)
-    attributes, label = parse_attributes(settings.sensitive), settings.label
-    hints = [*(settings.score or USUAL_SCORES), label, *(a.column for a in attributes)]
-    table = open_table(data, [*hints, *(model.encoding.columns if model else [])], notes)
+    model, repair = _fitted(settings)
+    table = open_table(data, _wanted(settings, model, repair), notes, settings)
     expected = settings.expect_rows or 0
     require(
         table.rows >= expected,
         f"{table.origin.name} has {counted(table.rows, 'row')}, and --expect-rows asks for at least {expected:,}.",
     )
-    positive = settings.positive
-    if model:
-        if "sensitive" not in settings.given:
-            attributes = [a for a in model.sensitive if _has(table, a.column, notes)]
-        label = label or (model.label if _has(table, model.label, notes) else None)
-        if label and table.has(model.label) and table.resolve(label) == table.resolve(model.label):
-            positive = model.positive if positive is None else positive
-    if label is None:
-        settings.refuse("needs --label", "positive", "task", "exposure")
+    attributes = parse_attributes(settings.sensitive)
+    if (
+        fitted := model.sensitive if model else repair.attributes if repair else []
+    ) and "sensitive" not in settings.given:
+        attributes = [Attribute(a.column, list(a.cuts)) for a in fitted if _has(table, a.column, notes)]
+    settings = settings.of(_known_from(model, repair, table, settings, notes) | dict(settings.given))
+    settings.require_consistent(has_groups=bool(attributes or settings.membership))
+    if settings.id:
+        table.resolve(settings.id)
 
-    scores = _read_scores(table, settings, model, notes)
-    row_weights = weights(table, settings.weight)
-    exposure = weights(table, settings.exposure, noun="exposure")
-    if exposure is not None:
-        row_weights = exposure if row_weights is None else row_weights * exposure
-    labels = None
-    if label:
-        task = settings.task or ("regression" if exposure is not None and positive is None else None)
-        labels = outcomes(
-            table,
-            label,
-            positive,
-            amounts=None if task is None else task == "regression",
-            probabilities=all(map(_are_probabilities, scores.values())),
-        )
-    scored = {
-        name: Scored(
-            values,
-            row_weights,
-            labels,
-            exposure,
-            _threshold(name, values, settings, notes),
-            Outcome(settings.favourable),
-        )
-        for name, values in scores.items()
-    }
-    groups = {table.resolve(attribute.column).strip(): attribute.read(table) for attribute in attributes}
-    for name, found in groups.items():
-        if BLANK in found.names:
-            notes.warn(
-                f"{quoted(name)} is blank in {counted(int(found.counts[-1]), 'row')}, "
-                "shown as unknown and left out of gaps and ratios."
-            )
+    weights = read_weights(table, settings)
+    scores = read_scores(table, settings, model, repair, notes)
+    labels = _read_labels(table, settings, scores)
+    scored = {name: _scored(values, weights, labels, settings) for name, values in scores.items()}
+    columns = set_cut_offs(table, scored, settings, notes)
+    review = read_review_inputs(table, settings, notes)
+    groups = _read_groups(table, attributes, review, notes)
+    names = {name: found.names for name, found in groups.items()}
+    names |= {inferred.attribute: inferred.groups for inferred in review.memberships}
+    inputs = AuditInputs(
+        table=table,
+        settings=settings,
+        model=model,
+        repair=repair,
+        label=settings.label and table.resolve(settings.label).strip(),
+        positive=labels.positive if labels else None,
+        attributes=attributes,
+        groups=groups,
+        references=references(settings.reference, names),
+        weights=weights,
+        scored=scored,
+        columns=columns,
+        segments=read_segments(table, settings.by),
+        review=review,
+        notes=notes,
+    )
     # Arrow keeps what it has freed, which after 100 million rows is gigabytes.
     pa.default_memory_pool().release_unused()
-    return AuditInputs(
-        table, settings, model, transport, label and table.resolve(label).strip(), attributes, groups, scored, notes
-    )
+    return inputs
 
 
-def _fitted(settings: AuditSettings) -> "tuple[Model | None, Transport | None]":
-    model, transport = settings.model, settings.transport
+def _fitted(settings: AuditSettings) -> "tuple[Model | None, SavedRepair | None]":
+    model = repair = None
+    if settings.model is not None:
+        from fairctl.models.model import Model
+
+        model = Model.or_loaded(settings.model)
+    if settings.transport is not None:
+        from fairctl.repairs.saved import load_repair
+
+        repair = load_repair(settings.transport)
+    return model, repair
+
+
+def _wanted(settings: AuditSettings, model: "Model | None", repair: "SavedRepair | None") -> list[str | None]:
+    scores = settings.score or USUAL_SCORES
+    attributes = [*parse_attributes(settings.sensitive), *(model.sensitive if model else [])]
+    return [
+        *scores,
+        *(map(decision_name, scores) if settings.threshold is None and settings.approve is None else []),
+        settings.label,
+        *(attribute.column for attribute in attributes),
+        *segment_columns(settings.by),
+        *review_columns(settings),
+        *([model.label, model.exposure, *model.columns] if model else []),
+        *(repair.columns() if repair else []),
+    ]
+
+
+def _known_from(
+    model: "Model | None", repair: "SavedRepair | None", table: Table, settings: AuditSettings, notes: Notes
+) -> dict[str, object]:
+    """The options that were settled when the model or the repair was fitted."""
+    known: dict[str, object] = {"favourable": repair.favourable if repair else None}
     if model is None:
-        settings.refuse("needs --model", "transport")
-        return None, None
-    from fairctl.models.model import Model
-    from fairctl.repairs.transport.fitted import Transport
-
-    return Model.or_loaded(model), None if transport is None else Transport.or_loaded(transport)
+        return known
+    label = settings.label or (model.label if _has(table, model.label, notes) else None)
+    own_label = label is not None and name_key(label) == name_key(model.label)
+    known |= {"favourable": known["favourable"] or model.favourable, "label": label}
+    if model.kind == "probability":
+        return known | {"positive": model.positive if own_label else None}
+    if model.exposure and settings.exposure is None:
+        require(
+            table.has(model.exposure) or not own_label,
+            f"The model gives rates per unit of {quoted(model.exposure)}, which the table lacks. Give --exposure.",
+        )
+        known["exposure"] = model.exposure if table.has(model.exposure) else None
+    if own_label and settings.family is None:
+        known |= {"family": model.family.name, "power": model.family.power if model.family.name == "tweedie" else None}
+    return known | {"task": "regression" if own_label or label is None else None}
 
 
 def _has(table: Table, column: str, notes: Notes) -> bool:
     if not table.has(column):
-        notes.warn(f"The model's column {quoted(column)} is not in the table, so metrics that need it are left out.")
+        notes.warn(f"The fitted column {quoted(column)} is not in the table, so metrics that need it are left out.")
     return table.has(column)
 
 
-def _read_scores(table: Table, settings: AuditSettings, model: "Model | None", notes: Notes) -> dict[str, Floats]:
-    names = list(settings.score)
-    if not names:
-        names = [name for name in USUAL_SCORES if table.has(name)]
-        if "fair_score" in names and "fair_decision" in names:
-            names.remove("fair_decision")
-            notes.note("'fair_decision' is not audited beside 'fair_score'. To audit it, name it with --score.")
-    if not names and model:
-        return {"score": model.scores(model.encoding.read(table))}
-    require(names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score.")
-    return {table.resolve(name).strip(): read_score(table, name, settings.selected) for name in names}
+def _read_labels(table: Table, settings: AuditSettings, scores: dict[str, Floats]) -> Labels | None:
+    if settings.label is None:
+        return None
+    amounts = settings.of_amounts or (settings.exposure is not None and settings.positive is None)
+    labels = read_labels(
+        table,
+        settings.label,
+        settings.positive,
+        amounts=False if settings.task == "classification" else amounts or None,
+        probabilities=all(kind_of(values) != "amount" for values in scores.values()),
+        allow_blank=True,
+    )
+    if labels.known is not None and not labels.known.any():
+        raise table.error(settings.label, None, "every label is blank. Leave --label out.")
+    return labels
 
 
-def read_score(table: Table, name: str, selected: object) -> Floats:
-    """Numbers, or decisions in words."""
-    column = table.column(name)
-    reading = read_numbers(table, name, column)
-    known = reading.values[~np.isnan(reading.values)]
-    only_words = reading.strays is not None and not len(known)
-    two_codes = selected is not None and len(np.unique(known)) <= 2
-    if only_words or two_codes:
-        return classes(table, name, selected, option="--selected").is_positive * 1.0
-    if reading.strays is not None:
-        raise stray_error(table, name, column, reading.strays)
-    return checked(table, name, reading.values, allow_missing=False)
+def _scored(scores: Floats, weights: Weights, labels: Labels | None, settings: AuditSettings) -> Scored:
+    amounts = settings.of_amounts or (labels is not None and labels.positive is None)
+    return Scored(
+        scores,
+        weights.mass,
+        labels.values if labels else None,
+        weights.exposure,
+        outcome=Outcome(settings.favourable),
+        counts=weights.counts,
+        labelled=labels.known if labels else None,
+        stated_kind=kind_of(scores, exposure=weights.exposure is not None, amounts=amounts),
+    )
 
 
-def _are_probabilities(scores: Floats) -> bool:
-    return bool(scores.min() >= 0 and scores.max() <= 1)
-
-
-def _threshold(name: str, scores: Floats, settings: AuditSettings, notes: Notes) -> float | None:
-    threshold = settings.threshold
-    if not _are_probabilities(scores):
-        if threshold is None:
-            notes.note(f"{quoted(name)} is not a probability, so there are no decision metrics without --threshold.")
-        return threshold
-    # A threshold meant for amounts must not be applied to the 0/1 decisions beside them.
-    if threshold is None or (not 0 < threshold <= 1 and ((scores == 0) | (scores == 1)).all()):
-        return 0.5
-    return float(threshold)
+def _read_groups(
+    table: Table, attributes: list[Attribute], review: ReviewInputs, notes: Notes
+) -> dict[str, Categories]:
+    groups = {table.resolve(attribute.column).strip(): attribute.read(table) for attribute in attributes}
+    for name in (*review.certain, *(inferred.attribute for inferred in review.memberships)):
+        require(
+            name_key(name) not in map(name_key, groups),
+            f"{quoted(name)} is in both --sensitive and --membership. Give the inferred one another name.",
+        )
+    groups |= review.certain
+    for name, found in groups.items():
+        if BLANK in found.names:
+            notes.warn(
+                f"{quoted(name)} is not known in {counted(int(found.counts[-1]), 'row')}, "
+                "shown as unknown and left out of gaps and ratios."
+            )
+    return groups

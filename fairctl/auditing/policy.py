@@ -14,15 +14,21 @@ KEYS = {
     for name, declared in AuditSettings.options().items()
     if name not in ("policy", "threads") and declared.option.path != "output" and not declared.option.python_only
 }
+_CUT_OFFS = {"threshold", "approve"}
 
 
 def with_policy(settings: AnyAuditSettings) -> AnyAuditSettings:
     """The policy's options, overridden by those given directly. Limits from both apply."""
     if settings.policy is None:
         return settings
-    policy = _read_policy(settings.policy)
-    limits = {bound: {**policy.get(bound, {}), **settings.given.get(bound, {})} for bound in ("min", "max")}
-    return settings.of({**policy, **settings.given, **limits})
+    policy, given = _read_policy(settings.policy), settings.given
+    if given.keys() & _CUT_OFFS:
+        policy = {key: value for key, value in policy.items() if key not in _CUT_OFFS}
+    limits = {}
+    for bound, stricter in (("min", max), ("max", min)):
+        written, typed = policy.get(bound, {}), given.get(bound, {})
+        limits[bound] = written | typed | {key: stricter(written[key], typed[key]) for key in written.keys() & typed}
+    return settings.of({**policy, **given, **limits})
 
 
 def _read_policy(path: PathLike) -> dict[str, Any]:
@@ -41,6 +47,7 @@ def _read_policy(path: PathLike) -> dict[str, Any]:
 
 def _checked(file: str, key: str, value: Any) -> Any:
     require(key in KEYS, f"{file} has an unknown key {quoted(key)}. {suggestion(key, list(KEYS))}")
+    require(value != {}, f"{file}: [{key}] is empty, so it would check nothing. Fill it in, or remove it.")
     declared = KEYS[key]
     if declared.option.path:
         require(isinstance(value, str), f"{file}: {key} must be a path in quotes.")

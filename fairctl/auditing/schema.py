@@ -71,6 +71,7 @@ class AuditV2(Schema):
     people: int
     passed: bool
     input: str
+    where: list[str]
     label: str | None
     positive: str | None
     weight: str | None
@@ -105,7 +106,7 @@ class AuditV2(Schema):
         unrecorded: dict[str, Any] = dict.fromkeys(
             ("positive", "count", "exposure", "approve", "period", "family", "min_share")
         )
-        unrecorded |= {name: [] for name in ("selected", "by", "controls", "inferred")}
+        unrecorded |= {name: [] for name in ("where", "selected", "by", "controls", "inferred")}
         listed: dict[str, Any] = {
             "metrics": list(map(MetricV2.migrated, old.metrics)),
             "checks": list(map(CheckV2.migrated, old.checks)),

@@ -3,23 +3,27 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from fairctl.auditing.review.settings import ReviewSettings
+from fairctl.base.errors import require
 from fairctl.base.files import PathLike
 from fairctl.base.options import COLUMNS, Level, Names, Numbers, Option
-from fairctl.base.settings import Seeded
-from fairctl.metrics.settings import DECISIONS, Favourable
-from fairctl.tables.settings import Id, Label, Positive, Sensitive, SimilaritySettings, Weight
+from fairctl.base.settings import Seeded, Settings
+from fairctl.metrics.settings import DECISIONS, Approve, Favourable
+from fairctl.tables.settings import Label, Positive, Sensitive, SimilaritySettings, TableSettings, WeightSettings
 
 if TYPE_CHECKING:
     from fairctl.auditing.findings import AuditFindings
     from fairctl.models.model import Model
-    from fairctl.repairs.transport.fitted import Transport
+    from fairctl.repairs.repair import SavedRepair
 
 LIMITS = "Limits (exit 1 if one is not met)"
 INDIVIDUAL = "Individual metrics and proxies"
 NOT_NEGATIVE = (0, 1e300)
 
 
-class AuditSettings(SimilaritySettings, Seeded):
+class ScoreSettings(Settings):
+    """The columns that are audited, and what a decision is."""
+
     score: Annotated[
         Names,
         Option(
@@ -33,25 +37,34 @@ class AuditSettings(SimilaritySettings, Seeded):
     positive: Positive = None
     task: Annotated[
         Literal["classification", "regression"] | None,
-        Option(COLUMNS, "classification or regression, where the label could be either.", "NAME"),
+        Option(COLUMNS, "classification, or regression if scores and labels are amounts, however small.", "NAME"),
     ] = None
-    weight: Weight = None
-    exposure: Annotated[
-        str | None, Option(COLUMNS, "Time at risk, where the score is a rate and the label a count or amount.", "COL")
-    ] = None
-    id: Id = None
     threshold: Annotated[
-        float | None, Option(DECISIONS, "A row is selected at or above this. Default: 0.5 for scores from 0 to 1.", "X")
+        float | None,
+        Option(
+            DECISIONS,
+            "A row is selected at or above this. Default: as in a column of decisions, else 0.5 for probabilities.",
+            "X",
+        ),
     ] = None
+    approve: Approve = None
     favourable: Favourable = None
     reference: Annotated[
         Names | Mapping[str, Level],
         Option(DECISIONS, "Compare with this group, as in sex=male. Default: the most favoured.", "COL=GROUP"),
     ] = ()
     selected: Annotated[
-        Level | None,
-        Option(DECISIONS, "The value that counts as selected, if decisions are words such as approved.", "VALUE"),
+        Level | Names | None,
+        Option(DECISIONS, "The values that count as selected, if decisions are words, codes or bands.", "VALUES"),
     ] = None
+
+    @property
+    def selected_values(self) -> tuple[Level, ...]:
+        selected = self.selected
+        return () if selected is None else (selected,) if isinstance(selected, str | int | float) else tuple(selected)
+
+
+class AuditSettings(SimilaritySettings, ReviewSettings, TableSettings, WeightSettings, ScoreSettings, Seeded):
     min: Annotated[Numbers | None, Option(LIMITS, "A floor, as in impact_ratio=0.8.", "METRIC=X")] = None
     max: Annotated[
         Numbers | None, Option(LIMITS, "A ceiling, as in parity_gap=0.1, or w1:sex=0.02 for one attribute.", "METRIC=X")
@@ -65,6 +78,7 @@ class AuditSettings(SimilaritySettings, Seeded):
         Option(LIMITS, "Leave groups under this share of rows out of gaps, ratios and checks.", "X", range=(0, 0.5)),
     ] = 0.0
     allow_inconclusive: Annotated[bool, Option(LIMITS, "Exit 0 for a miss that chance could explain.")] = False
+    confident: Annotated[bool, Option(LIMITS, "Pass a limit only if its whole interval does.")] = False
     expect_rows: Annotated[int | None, Option(LIMITS, "Refuse an input with fewer rows.", "N", range=NOT_NEGATIVE)] = (
         None
     )
@@ -76,7 +90,7 @@ class AuditSettings(SimilaritySettings, Seeded):
         float | None,
         Option(
             LIMITS,
-            "How much worse than --against a metric may be. Default: to the end of the earlier interval.",
+            "How much worse than --against a metric may be. Default: what chance in the two samples allows.",
             "X",
             range=NOT_NEGATIVE,
         ),
@@ -86,7 +100,13 @@ class AuditSettings(SimilaritySettings, Seeded):
         Option(INDIVIDUAL, "A fairctl model, for its features, label and sensitive columns.", "FILE", path="input"),
     ] = None
     transport: Annotated[
-        "Transport | PathLike | None", Option(INDIVIDUAL, "The saved map that made fair_score.", "FILE", path="input")
+        "SavedRepair | PathLike | None",
+        Option(
+            COLUMNS,
+            "A saved repair. Its result is audited beside the score, and is made if absent.",
+            "FILE",
+            path="input",
+        ),
     ] = None
     baseline: Annotated[str | None, Option(INDIVIDUAL, "Scores from before the repair, for nfg.", "COL")] = None
     min_similarity: Annotated[
@@ -100,3 +120,25 @@ class AuditSettings(SimilaritySettings, Seeded):
         PathLike | None,
         Option(INDIVIDUAL, "Write the 100 most similar pairs with the most different scores.", "FILE", path="output"),
     ] = None
+
+    @property
+    def of_amounts(self) -> bool:
+        return self.task == "regression" or self.family is not None
+
+    def require_consistent(self, *, has_groups: bool) -> None:
+        """Refuse each option that the others leave with nothing to do."""
+        if self.approve is not None:
+            self.refuse("cannot be used with --approve, which sets the cut-off too", "threshold")
+            require(self.favourable, "--approve needs --favourable high or --favourable low: which end is approved?")
+        if self.label is None:
+            self.refuse("needs --label", "positive", *["task"] * (self.task == "classification"))
+        if self.task == "classification":
+            self.refuse("is for amounts, and --task is classification", "family")
+        if self.of_amounts:
+            self.refuse("is for a label of two classes, and this one is an amount", "positive")
+        if not has_groups:
+            self.refuse("needs --sensitive", "reference", "min_share", "unknown", "control")
+        if self.model is None and not self.features:
+            individual = ("baseline", "worst_pairs", "min_similarity", "tau", "delta", "exact", "ignore")
+            self.refuse("needs --model or --features", *individual)
+            self.refuse("needs --features or --control", *["categorical"] * (not self.control))

@@ -1,6 +1,7 @@
 """Every metric, declared once. The gate, the renderers and the manual all read this list."""
 
 from fairctl.metrics.definition import ANY, POSITIVE, UNIT, Definition
+from fairctl.metrics.review.catalogue import DEFINITIONS as REVIEW_DEFINITIONS
 
 _DECIDED = "--threshold"
 _BOTH = "--label with two classes, and --threshold"
@@ -108,4 +109,4 @@ _DEFINITIONS = [
 ]
 # fmt: on
 
-CATALOGUE = {definition.name: definition for definition in _DEFINITIONS}
+CATALOGUE = {definition.name: definition for definition in (*_DEFINITIONS, *REVIEW_DEFINITIONS)}

@@ -31,3 +31,7 @@ class Definition:
     """Whether a limit on it means nothing until --favourable is given."""
     decided: bool = False
     """Whether it compares groups at the cut-off."""
+
+    @property
+    def uses_cut_off(self) -> bool:
+        return self.decided or "--threshold" in self.needs

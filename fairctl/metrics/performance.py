@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, pick
+from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.metrics.review.median import Median
 from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts
 from fairctl.stats.distribution import Distribution
@@ -16,7 +17,8 @@ from fairctl.stats.intervals import Mean, Rate, auc_bounds, critical_value, fini
 NO_POSITIVES = "no positive labels"
 NO_NEGATIVES = "no negative labels"
 NO_LABELS = "no row has a label"
-TN, FP, FN, TP, BLANK_UNSELECTED, BLANK_SELECTED = range(6)
+KINDS = 6
+TN, FP, FN, TP, BLANK_UNSELECTED, BLANK_SELECTED = range(KINDS)
 SELECTED, UNSELECTED = (FP, TP, BLANK_SELECTED), (TN, FN, BLANK_UNSELECTED)
 
 
@@ -27,6 +29,7 @@ class Profile:
     mean: Mean
     estimates: dict[str, Estimate] = field(default_factory=dict)
     rates: dict[str, Rate] = field(default_factory=dict)
+    median: Median | None = None
 
     def add_rate(self, name: str, rate: Rate, if_empty: str = "no rows") -> None:
         self.rates[name] = rate
@@ -37,14 +40,15 @@ def profile(rows: Scored, whole: Distribution) -> Profile:
     """Measure some rows. `whole` is the distribution of all scores."""
     result = Profile(Mean.of(lambda block: rows.scores[block], len(rows.scores), rows.weights, rows.counts))
     result.estimates["mean"] = result.mean.estimate()
-    result.estimates["median"] = Estimate(value=rows.distribution.median, rows=rows.people)
+    result.median = Median.of(rows.distribution, result.mean.size)
+    low, high = map(finite, result.median.bounds(critical_value()))
+    result.estimates["median"] = Estimate(value=result.median.value, low=low, high=high, rows=rows.people)
     past_median = rows.scores < whole.median if rows.low_is_favourable else rows.scores > whole.median
     result.add_rate("scoring_rate", Counts(past_median.view(np.uint8), 2, rows.weights, rows.counts).rate((1,), (0,)))
-    counts = add_decision_rates(result, rows)
+    counts = counts_of(rows)
+    add_rates(result, counts, rows)
     if rows.labels is None:
         return result
-    if rows.labelled is not None:
-        result.add_rate("labelled_share", counts.rate((TN, FP, FN, TP), (BLANK_UNSELECTED, BLANK_SELECTED)))
     known, chances = rows.with_labels(), rows.kind in ("probability", "decision")
     if rows.classes is not None:
         _add_ranking(result, known, counts, whole if chances else None)
@@ -53,23 +57,30 @@ def profile(rows: Scored, whole: Distribution) -> Profile:
     return result
 
 
-def add_decision_rates(result: Profile, rows: Scored) -> Counts:
-    """All that depends on the cut-off. Returns the counts by decision and label."""
+def decision_kinds(rows: Scored) -> Ints:
+    """Each row's kind by decision and label: TN to BLANK_SELECTED."""
     decisions, classes = rows.decisions, rows.classes
     kinds = np.zeros(len(rows.scores), np.uint8) if decisions is None else decisions.view(np.uint8)
     if classes is not None:
         kinds = kinds + 2 * classes.view(np.uint8)
+    return kinds if rows.labelled is None else np.where(rows.labelled, kinds, kinds % 2 + BLANK_UNSELECTED)
+
+
+def counts_of(rows: Scored) -> Counts:
+    return Counts(decision_kinds(rows), KINDS, rows.weights, rows.counts)
+
+
+def add_rates(result: Profile, counts: Counts, rows: Scored) -> None:
+    """Every rate that follows from the counts by decision and label."""
     if rows.labelled is not None:
-        kinds = np.where(rows.labelled, kinds, kinds % 2 + BLANK_UNSELECTED)
-    counts = Counts(kinds, 6, rows.weights, rows.counts)
-    if decisions is not None:
+        result.add_rate("labelled_share", counts.rate((TN, FP, FN, TP), (BLANK_UNSELECTED, BLANK_SELECTED)))
+    if rows.threshold is not None:
         result.add_rate("selection_rate", counts.rate(SELECTED, UNSELECTED))
         sides = (UNSELECTED, SELECTED) if rows.low_is_favourable else (SELECTED, UNSELECTED)
         result.add_rate("favourable_rate", counts.rate(*sides))
-        if classes is not None:
+        if rows.classes is not None:
             _add_error_rates(result, counts)
             _add_favourable_error_rates(result, counts, rows.low_is_favourable)
-    return counts
 
 
 def cost(rows: Scored) -> tuple[str, float | None]:
@@ -82,9 +93,7 @@ def cost(rows: Scored) -> tuple[str, float | None]:
 def auc_estimate(rows: Scored) -> Estimate:
     """The AUC with its interval, for rows whose labels are classes."""
     known = rows.with_labels()
-    assert known.classes is not None
-    counts = Counts(2 * known.classes.view(np.uint8), 4, known.weights, known.counts)
-    return _auc_estimate(known, known.positives(), counts)
+    return _auc_estimate(known, known.positives(), counts_of(known))
 
 
 def auc(everyone: Distribution, positives: Distribution) -> float:

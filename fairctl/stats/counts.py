@@ -17,12 +17,19 @@ class Counts:
 
     def rate(self, hits: tuple[int, ...], misses: tuple[int, ...]) -> Rate:
         hit, missed = sum(self._weights[k] for k in hits), sum(self._weights[k] for k in misses)
-        total, people = hit + missed, round(sum(self._people[k] for k in hits + misses))
-        if not self._weighted or not total:
-            return Rate(hit, total, total, people)
-        hit_squares, missed_squares = sum(self._squares[k] for k in hits), sum(self._squares[k] for k in misses)
-        size = total**2 / (hit_squares + missed_squares)
-        if hit and missed:
-            # Kish's size is too large if weights depend on the outcome, as when rejections are sampled more thinly.
-            size = min(size, hit * missed * total**2 / (hit_squares * missed**2 + missed_squares * hit**2))
-        return Rate(hit, total, size, people)
+        people = round(sum(self._people[k] for k in hits + misses))
+        if not self._weighted:
+            return Rate(hit, hit + missed, hit + missed, people)
+        hit_squares, missed_squares = (sum(self._squares[k] for k in side) for side in (hits, misses))
+        return weighted_rate(hit, missed, hit_squares, missed_squares, people)
+
+
+def weighted_rate(hit: float, missed: float, hit_squares: float, missed_squares: float, people: int) -> Rate:
+    """From the sums of the weights, and of their squares, on either side."""
+    total = hit + missed
+    size = total**2 / (hit_squares + missed_squares) if total else 0.0
+    if hit > 0 and missed > 0:
+        # Kish's size is too large if weights depend on the outcome, as when rejections are sampled more thinly.
+        share = hit / total
+        size = min(size, hit * missed / (hit_squares * (1 - share) ** 2 + missed_squares * share**2))
+    return Rate(hit, total, size, people)
