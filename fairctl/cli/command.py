@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fairctl.base import memory
 from fairctl.base.errors import InputError
 from fairctl.base.options import Declared, in_help_order
 from fairctl.base.settings import Settings
@@ -80,10 +81,10 @@ def _reported(error: BaseException, console: Console, *, debug: bool) -> int:
     if isinstance(error, InputError):
         console.say("error", error.message)
         return WRONG_INPUT
-    if isinstance(error, MemoryError):
-        console.say("error", "Out of memory. Use Parquet in place of CSV, fewer columns, or a sample of the rows.")
-    else:
-        console.say(
-            "error", f"Unexpected {type(error).__name__}: {str(error)[:300]}. Run again with --debug for the traceback."
-        )
+    if isinstance(error, MemoryError) or str(error) == "can't start new thread":
+        console.say("error", f"Out of memory. {memory.CURE}")
+        return WRONG_INPUT
+    console.say(
+        "error", f"Unexpected {type(error).__name__}: {str(error)[:300]}. Run again with --debug for the traceback."
+    )
     return UNEXPECTED

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from fairctl.base.errors import require
 from fairctl.base.files import is_stream, same_file
@@ -27,3 +29,12 @@ def check_paths(paths: Mapping[str, str], options: Mapping[str, Declared], may_r
                 f"Writing {path} would destroy the {other.replace('_', ' ')} file of the same name. "
                 "Choose another name.",
             )
+            if os.path.isdir(other_path) and os.path.exists(path) and other not in outputs:
+                _refuse_part(path, other_path)
+
+
+def _refuse_part(path: str, folder: str) -> None:
+    from fairctl.tables.io.folder import list_folder, refuse_part
+
+    with suppress(OSError):
+        refuse_part(path, list_folder(Path(folder)).parts, folder)

@@ -16,10 +16,12 @@ from fairctl.metrics.record import Metric
 from fairctl.render.layout import Section
 from fairctl.results.display import Displayed
 from fairctl.results.settings import RowSettings
-from fairctl.tables.appending import appended, require_free_names
+from fairctl.tables.appending import require_free_names
+from fairctl.tables.columns.numbers import is_numeric
+from fairctl.tables.io.folder import refuse_part
 from fairctl.tables.io.source import open_table
-from fairctl.tables.io.writer import row_format, write_rows
-from fairctl.tables.table import Table
+from fairctl.tables.io.writer import Piece, piece_of, row_format, write_pieces, write_rows
+from fairctl.tables.table import Table, is_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +29,27 @@ if TYPE_CHECKING:
 
 SHOWN_ROWS = 5
 SHOWN_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Written(os.PathLike[str]):
+    """The file that rows went to, and their types, which CSV does not keep."""
+
+    path: PathLike
+    kinds: dict[str, pa.DataType]
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+    def read(self) -> pa.Table:
+        data = open_table(self.path, self.kinds, Notes()).arrow()
+        for position, column in enumerate(data.schema):
+            kind = self.kinds.get(column.name, column.type)
+            if is_text(column.type) and is_numeric(kind) and kind != pa.null():
+                data = data.set_column(position, column.name, data.column(position).cast(kind))
+        return data
 
 
 @dataclass(repr=False)
@@ -49,8 +72,8 @@ class Rows(Displayed):
     def to_arrow(self) -> pa.Table:
         if isinstance(self.data, pa.Table):
             return self.data
-        require(not is_stream(str(self.data)), "These rows were written to a stream, and are gone.")
-        return Rows.load(self.data).data
+        require(not is_stream(os.fspath(self.data)), "These rows were written to a stream, and are gone.")
+        return self.data.read() if isinstance(self.data, Written) else Rows.load(self.data).data
 
     def table(self) -> "pl.DataFrame":
         import polars as pl
@@ -109,24 +132,29 @@ def with_columns(
     names = names if threshold is None else [*names, decision_name(names[-1])]
     require_free_names(table, names)
 
-    def extend(batch: Table) -> pa.Table:
+    format = "parquet" if output is None else row_format(output, settings.format)
+    kinds = dict(zip(table.own_names, table.schema.types, strict=False))
+
+    def extend(batch: Table) -> tuple[int, Piece]:
         columns = compute(batch)
         if threshold is not None:
             columns.append((columns[-1] >= threshold).view(np.int8))
-        return appended(batch.arrow().select(range(len(batch.own_names))), dict(zip(names, columns, strict=True)))
+        added = pa.table(columns, names)
+        kinds.update(zip(names, added.schema.types, strict=True))
+        return batch.rows, piece_of(batch, added, format)
 
-    def batches() -> Iterator[pa.Table]:
+    def pieces() -> Iterator[Piece]:
         done = 0
-        for batch in runner.map(extend, table.batches()):
-            yield batch
-            done += batch.num_rows
+        for rows, piece in runner.map(extend, table.batches(last=True)):
+            yield piece
+            done += rows
             runner.report("Writing rows", done, table.known_rows)
         runner.report("Writing rows", done, done)
         finish()
 
     if output is None:
-        return pa.concat_tables(list(batches()))
-    chosen = row_format(output, settings.format)
+        return pa.concat_tables(list(pieces()))
+    refuse_part(output, table.origin.parts, table.origin.name)
     with whole_output(output) as file:
-        write_rows(batches(), file, chosen)
-    return output
+        write_pieces([*table.own_names, *names], pieces(), file, format)
+    return Written(output, kinds)

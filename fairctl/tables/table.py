@@ -4,13 +4,18 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairctl.base.arrays import Bools, Ints
 from fairctl.base.errors import InputError, quoted, suggestion
+from fairctl.base.notes import Notes
 from fairctl.tables.conventions import Conventions, Ledger
 
 
@@ -34,9 +39,18 @@ class Origin:
     name: str
     decimal: str | None = None
     delimiter: str | None = None
-    header_line: int | None = None
-    """Set only when each row is one line below the header, so that a row's line is known."""
-    remarks: list[str] = field(default_factory=list)
+    remarks: Notes = field(default_factory=Notes)
+    parts: list[Path] = field(default_factory=list)
+    """The files of a folder."""
+
+
+@lru_cache(maxsize=8)
+def _positions_by_key(names: tuple[str, ...]) -> dict[str, list[int]]:
+    """Cached, as every batch of a wide table would ask again."""
+    positions: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        positions.setdefault(name_key(name), []).append(position)
+    return positions
 
 
 class Table:
@@ -53,9 +67,7 @@ class Table:
         self.names: list[str] = data.schema.names
         self.own_names = self.names
         """Without the columns that --join adds, which are features only if named, and are never written."""
-        self._positions: dict[str, list[int]] = {}
-        for position, name in enumerate(self.names):
-            self._positions.setdefault(name_key(name), []).append(position)
+        self._positions = _positions_by_key(tuple(self.names))
 
     @property
     def rows(self) -> int:
@@ -100,8 +112,12 @@ class Table:
     def arrow(self) -> pa.Table:
         return self._data
 
-    def batches(self) -> Iterator["Table"]:
-        """The rows in order, in batches that are never empty."""
+    def verbatim(self, delimiter: str) -> pa.Array | None:
+        """Each row as the file has it, without its line end, if it can be written so with this delimiter."""
+        return None
+
+    def batches(self, *, last: bool = False) -> Iterator["Table"]:
+        """The rows in order, in batches that are never empty. After the `last` pass, a pipe's rows are gone."""
         done = 0
         for data in self._pieces():
             if data.num_rows:
@@ -130,9 +146,7 @@ class Table:
 
     def place(self, row: int) -> str:
         """The file and its own row, counted from 1 below the header."""
-        number = int(row) + 1
-        line = "" if self.origin.header_line is None else f" (line {self.origin.header_line + number})"
-        return f"{self.origin.name}, row {number}{line}"
+        return f"{self.origin.name}, row {int(row) + 1}"
 
     def error(self, name: str, row: int | None, problem: str) -> InputError:
         """An error that names file, row and column."""
@@ -225,6 +239,22 @@ class Subset(View):
 
     def _parent_row(self, row: int) -> int:
         return int(self.positions[row])
+
+
+def without_views(schema: pa.Schema) -> pa.Schema:
+    """Few of Arrow's functions take string views."""
+    plain = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    return pa.schema([column.with_type(plain.get(str(column.type), column.type)) for column in schema], schema.metadata)
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Values as they would be written. Arrow alone gives a decimal zero as 0E-10."""
+    text = column.cast(value_type(column)).cast(pa.string())
+    if not pa.types.is_decimal(value_type(column)):
+        return text
+    odd = text.filter(pc.match_substring(text, "E")).unique()
+    plain = pa.array([f"{Decimal(value):f}" for value in odd.to_pylist()], pa.string())
+    return pc.coalesce(plain.take(pc.index_in(text, odd)), text) if len(odd) else text
 
 
 def without_rows(schema: pa.Schema) -> pa.Table:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fairctl.base.arrays import Ints, code_type, tally
 from fairctl.tables.columns.numbers import value_type
-from fairctl.tables.table import Table, is_text, name_key
+from fairctl.tables.table import Table, as_text, is_text, name_key
 
 BLANK = ""
 _PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+|,\d\d?)")
@@ -66,7 +66,7 @@ def coded(table: Table, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = value_type(column)
     try:
         if not is_text(kind) and not pa.types.is_integer(kind):
-            column = column.cast(kind).cast(pa.string())
+            column = as_text(column)
         return column.dictionary_encode().unify_dictionaries()
     except pa.ArrowException as error:
         raise table.error(name, None, f"it holds {kind} values, which cannot be used here.") from error

@@ -2,16 +2,20 @@
 
 import gzip
 import hashlib
-import io
 import os
 import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias, cast
 
-from fairctl.base import limits
-from fairctl.base.errors import require
+from fairctl.base.errors import InputError, require
 from fairctl.base.files import PathLike
+from fairctl.tables.io.folder import list_folder
+from fairctl.tables.io.pipe import Pipe
+from fairctl.tables.io.signatures import GZIP
 
 
 @dataclass
@@ -22,25 +26,44 @@ class Source:
     delimiter: str | None = None
     encoding: str | None = None
     decimal: str | None = None
-    _piped: bytes | None = field(default=None, init=False, repr=False)
+    _pipe: Pipe | None = field(default=None, init=False, repr=False)
 
     @property
     def name(self) -> str:
         return "stdin" if os.fspath(self.path) == "-" else os.fspath(self.path)
 
-    def open(self) -> IO[bytes]:
-        """The bytes from their start. A pipe can be read only once, so its bytes are kept."""
+    def open(self, *, last: bool = False) -> IO[bytes]:
+        """The bytes from their start. A pipe's are kept for the next pass, unless this is the `last`."""
         from_stdin = os.fspath(self.path) == "-"
         if not from_stdin and os.path.isfile(self.path):
             return open(self.path, "rb")
-        if self._piped is None:
+        if self._pipe is None:
             require(
                 not from_stdin or (sys.stdin and not sys.stdin.isatty()),
                 "No table given. Name a CSV or Parquet file, or pipe one in.",
             )
-            with open(0 if from_stdin else self.path, "rb", closefd=not from_stdin) as pipe:
-                self._piped = _read_bounded(pipe, self.name)
-        return io.BytesIO(self._piped)
+            self._pipe = Pipe.opened(0 if from_stdin else self.name, self.name)
+        return self._pipe.reader(last=last)
+
+    @contextmanager
+    def unpacked(self, *, last: bool = False) -> Iterator[IO[bytes]]:
+        """Likewise, after gzip if there is any. Failures to read become errors that name the file."""
+        try:
+            with self.open(last=last) as file:
+                is_gzip = file.read(len(GZIP)) == GZIP
+                file.seek(0)
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_gzip else file
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.name} is a cut-off or damaged gzip file: {error}.") from error
+        except OSError as error:
+            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from error
+
+    def stamp(self) -> tuple[int, int, int] | None:
+        """A file's size, time of change and identity. None for a pipe."""
+        if self._pipe is not None or not os.path.isfile(self.path):
+            return None
+        status = os.stat(self.path)
+        return status.st_size, status.st_mtime_ns, status.st_ino
 
     def is_json(self) -> bool:
         try:
@@ -50,10 +73,8 @@ class Source:
             return False
 
     def sha256(self) -> str:
-        from fairctl.tables.io.parquet import folder_parts
-
         if os.path.isdir(self.path):
-            hashes = "".join(Source(part.name).sha256() for part in folder_parts(Path(self.path)))
+            hashes = "".join(Source(path).sha256() for path in list_folder(Path(self.path)).parts)
             return hashlib.sha256(hashes.encode()).hexdigest()
         with self.open() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
@@ -70,14 +91,3 @@ Data: TypeAlias = PathLike | Source | Frame
 
 def as_source(data: Data) -> Source | Frame:
     return Source(data) if isinstance(data, str | os.PathLike) else data
-
-
-def _read_bounded(file: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
-    too_large = f"{name} is over {limits.CSV_BYTES >> 30} GB, the limit for CSV and pipes. Use a Parquet file."
-    if isinstance(file, io.BufferedReader):
-        require(os.fstat(file.fileno()).st_size <= limits.CSV_BYTES, too_large)
-    content = io.BytesIO()
-    while piece := file.read(1 << 24):
-        content.write(piece)
-        require(content.tell() <= limits.CSV_BYTES, too_large)
-    return content.getvalue()

@@ -1,226 +1,195 @@
-"""Delimited text. Every column is read as text, so that values pass through unchanged."""
+"""A table of delimited text. It stays in its file or pipe, and only the columns that are asked for are held."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from fairctl.base.errors import InputError, counted, quoted, require
-from fairctl.tables.table import Origin, Table, name_key
+from fairctl.base.errors import quoted, require
+from fairctl.base.memory import require_memory
+from fairctl.base.runner import Runner
+from fairctl.tables.io.cells import Layout, cells_of
+from fairctl.tables.io.data import Source
+from fairctl.tables.io.header import read_header
+from fairctl.tables.io.records import Block, record_blocks, text_of
+from fairctl.tables.io.text import utf8_pieces
+from fairctl.tables.table import Batch, Origin, Table, without_rows
 
-DELIMITERS = ",;\t|"
-HEADER_SEARCH_ROWS = 50
+BLOCK_BYTES = 4 * 2**20
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 
 
 @dataclass
-class Header:
-    delimiter: str
-    names: list[str]
-    above: list[list[str]]
-    lines: int
-    """Lines from the top of the file to the end of the header."""
+class _Learned:
+    """What the passes so far have found. Every view of the table shares it."""
+
+    wanted: set[int] = field(default_factory=set)
+    columns: dict[int, pa.ChunkedArray] = field(default_factory=dict)
+    rows: int | None = None
+    lines: dict[int, int | None] = field(default_factory=dict)
+    """By a block's first row, that row's line, if the others follow it line by line."""
 
 
-def read_delimited(raw: bytes, origin: Origin, encoding: str | None, wanted: Sequence[str]) -> Table:
-    content = _as_utf8(raw, origin.name, encoding)
-    require(content and not content.isspace(), f"{origin.name} is empty.")
-    header = _find_header(content, origin.delimiter or DELIMITERS, wanted)
-    _account_for_rows_above(header, origin)
-    origin.delimiter = header.delimiter
-    start = sum(len(line.encode()) for line in islice(_lines(content), header.lines))
-    data = _parse(content, start, header, origin.name)
-    parsed_rows = data.num_rows
-    data = _without_blank_rows(data)
-    if data.num_rows == parsed_rows == _line_count(content, start):
-        origin.header_line = header.lines
-    if b'"' in content and (origin.header_line is None or content.count(b'"') % 2):
-        # Arrow lets an unclosed quote swallow the rows after it, so a strict reader has a look too.
-        _raise_first_fault(content, header, origin.name)
-    kept = [i for i, name in enumerate(data.schema.names) if name.strip() or not _blank(data[i]).all()]
-    table = Table(data.select(kept), origin)
-    _refuse_totals_row(table)
-    return table
+class DelimitedTable(Table):
+    def __init__(self, source: Source, origin: Origin, wanted: Sequence[str], threads: int | None) -> None:
+        self.origin, self._source, self._threads, self._stamp = origin, source, threads, source.stamp()
+        with source.unpacked() as file:
+            start = next(utf8_pieces(file, origin.name, source.encoding, max(BLOCK_BYTES, 1 << 20)))
+        require(start and not start.isspace(), f"{origin.name} is empty.")
+        self._header = read_header(start, origin, wanted)
+        origin.delimiter = self._header.delimiter
+        self._learned = _Learned()
+        blocks = list(islice(self._cut(BLOCK_BYTES), 2))
+        require(blocks, f"{origin.name} has a header and no rows.")
+        self._first, self._is_small = blocks[0], len(blocks) == 1
+        self._layout = Layout.of(self._first, self._header, origin.name)
+        super().__init__(without_rows(pa.schema((name, pa.string()) for name in self._layout.names)), origin)
+        if self._is_small:
+            self._scan(range(len(self.names)))
 
+    @property
+    def rows(self) -> int:
+        if self._learned.rows is None:
+            self._scan([])
+        assert self._learned.rows is not None
+        return self._learned.rows
 
-def _refuse_totals_row(table: Table) -> None:
-    """A spreadsheet's last row of sums would pass for one more person."""
-    for name, column in zip(table.names, table.arrow().columns, strict=True):
-        if table.rows > 2 and (cell := (column[-1].as_py() or "").strip()):
-            if _TOTALS.fullmatch(cell) and pc.index(column, column[-1]).as_py() == table.rows - 1:
-                raise table.error(name, table.rows - 1, f"{quoted(cell)} marks a row of totals. Remove it.")
-            return
+    @property
+    def known_rows(self) -> int | None:
+        return self._learned.rows
 
+    def load(self, names: Iterable[str | None]) -> None:
+        self._learned.wanted.update(p for name in names if name and self.has(name) for p in self._matches(name))
 
-def _as_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
-    from charset_normalizer import from_bytes
+    def head(self, rows: int) -> pa.Table:
+        block = Block(self._first.records[:rows], 0, self._first.lines, self._first.standard)
+        return self._batch(block).arrow()
 
-    try:
-        if encoding:
-            text = raw.decode(encoding)
-        else:
-            # The library ranks by how natural text looks, and so can prefer cp1252 for valid UTF-8.
-            readings = from_bytes(
-                raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9, preemptive_behaviour=False
-            )
-            text = str(min(readings, key=lambda reading: reading.encoding == "cp1252"))
-    except LookupError as error:
-        raise InputError(f"--encoding {encoding} is not a known text encoding.") from error
-    except ValueError as error:
-        expected = encoding or "UTF-8, UTF-16 or cp1252"
-        raise InputError(f"{name} is not {expected} text. Name its encoding with --encoding.") from error
-    require(
-        "\0" not in text, f"{name} holds zero bytes, so it is neither CSV nor Parquet. If it is text, give --encoding."
-    )
-    return text.lstrip("\ufeff").encode()
+    def arrow(self) -> pa.Table:
+        return pa.concat_tables(batch.arrow() for batch in self.batches())
 
+    def batches(self, *, last: bool = False) -> Iterator[Table]:
+        return map(self._batch, self._blocks(last=last))
 
-def _lines(content: bytes) -> Iterator[str]:
-    csv.field_size_limit(2**31 - 1)
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    def _batch(self, block: Block) -> Table:
+        return _BlockBatch(self, block, self._layout, self._learned.wanted)
 
+    def place(self, row: int) -> str:
+        if row < len(self._first.lines):
+            return self._first.place(self.origin.name, row)
+        start = max(start for start in list(self._learned.lines) if start <= row)
+        line = self._learned.lines[start]
+        return super().place(row) + ("" if line is None else f" (line {line + row - start})")
 
-def _line_count(content: bytes, start: int) -> int:
-    ending = b"\n" if content.find(b"\n", start) >= 0 else b"\r"
-    return content.count(ending, start) + (not content.endswith(ending))
+    def _read(self, position: int) -> pa.ChunkedArray:
+        if position not in self._learned.columns:
+            self._scan([position])
+        return self._learned.columns[position]
 
+    def _scan(self, positions: Iterable[int]) -> None:
+        """One pass, for these columns and all the others that are wanted."""
+        missing = sorted({*positions, *self._learned.wanted} - self._learned.columns.keys())
+        coded = [] if self._is_small else list(map(_repeats, self._layout.parse(self._first, missing)))
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, map(str.strip, cells)))
+        def parse(block: Block) -> tuple[Block, list[pa.ChunkedArray]]:
+            columns = self._layout.parse(block, missing)
+            return block, [c.dictionary_encode() if coded and coded[k] else c for k, c in enumerate(columns)]
 
+        chunks: list[list[pa.Array]] = [[] for _ in missing]
+        held = read = 0
+        with closing(Runner(self._threads)) as runner:
+            for block, columns in runner.map(parse, self._blocks(), threaded=not self._is_small):
+                for own, column in zip(chunks, columns, strict=True):
+                    own += column.chunks
+                held, read = held + sum(column.nbytes for column in columns), read + len(text_of(block.records))
+                # A file's size foretells the whole from its first block.
+                expected = held * max(1.0, self._stamp[0] / read if self._stamp and read > BLOCK_BYTES else 1.0)
+                require_memory(expected, f"The columns that are used from {self.origin.name}")
+        self._learned.columns.update(zip(missing, map(pa.chunked_array, chunks), strict=True))
 
-def _is_like(cells: list[str], header: list[str]) -> bool:
-    return len(cells) == len(header) and _filled(cells) >= _filled(header)
-
-
-def _holds_number(cells: list[str]) -> bool:
-    return any(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in cells)
-
-
-def _find_header(content: bytes, delimiters: str, wanted: Sequence[str]) -> Header:
-    """The row, under any delimiter, that holds most of the columns that the user named."""
-    keys = {name_key(name) for name in wanted}
-    top = list(islice(_lines(content), 4 * HEADER_SEARCH_ROWS))
-    ranked = []
-    for delimiter in [mark for mark in delimiters if any(mark in line for line in top)] or delimiters[:1]:
-        reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
-        records = [(cells, reader.line_num) for cells in islice(reader, HEADER_SEARCH_ROWS)]
-        for position, (cells, lines) in enumerate(records):
-            named = len(keys.intersection(map(name_key, set(cells))))
-            if (
-                named
-                and _holds_number(cells)
-                and any(_is_like(other, cells) and not _holds_number(other) for other, _ in records[:position])
-            ):
-                # A row of data, in which a value was mistaken for a column's name.
-                named = 0
-            # Where no name matches, the first row of the commonest width gives the best error message.
-            alike = sum(len(other) == len(cells) for other, _ in records) if _filled(cells) > 1 else 0
-            rank = (named, bool(_filled(cells)), alike, len(cells), -position)
-            ranked.append((rank, Header(delimiter, cells, [cells for cells, _ in records[:position]], lines)))
-    return max(ranked, key=lambda entry: entry[0])[1]
-
-
-def _account_for_rows_above(header: Header, origin: Origin) -> None:
-    above = [cells for cells in header.above if _filled(cells)]
-    for cells in above:
-        if _is_like(cells, header.names) and _holds_number(cells):
-            raise InputError(
-                f"{origin.name} has rows of data above its header, which is on line {header.lines}. "
-                "Move the header to the top."
-            )
-    if above:
-        origin.remarks.append(f"{origin.name}: skipped {counted(len(above), 'line')} above the header.")
-
-
-def _parse(content: bytes, start: int, header: Header, name: str) -> pa.Table:
-    require(start < len(content), f"{name} has a header and no rows.")
-    positions = [str(position) for position in range(len(header.names))]
-    try:
-        data = pyarrow.csv.read_csv(
-            pa.py_buffer(content).slice(start),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 23),
-            pyarrow.csv.ParseOptions(delimiter=header.delimiter, newlines_in_values=b'"' in content),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(positions, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-                check_utf8=False,
-            ),
+    def _blocks(self, *, last: bool = False) -> Iterator[Block]:
+        """One pass. Blocks grow with the columns in use, each of which has a fixed cost in every block."""
+        size = BLOCK_BYTES * min(4, 1 + len(self._learned.wanted) // 32)
+        lines, rows = self._learned.lines, 0
+        recent: list[Block] = []
+        for block in [self._first] if self._is_small else self._cut(size, last=last):
+            rows += len(block.records)
+            unbroken = block.lines[-1] - block.lines[0] == len(block.records) - 1
+            lines[block.first_row] = int(block.lines[0]) if unbroken else None
+            recent = [*recent[-1:], block]
+            yield block
+        require(
+            self._is_small or (self._source.stamp() == self._stamp and self._learned.rows in (None, rows)),
+            f"{self.origin.name} changed while it was being read. Run again once it is complete.",
         )
-    except pa.ArrowInvalid:
-        data = None
-    if data is None or (b' "' in content and _has_padded_quotes(data)):
-        _raise_first_fault(content, header, name)
-        data = _parse_untidy(content, header)
-    return data.rename_columns(header.names)
+        self._learned.rows = rows
+        if rows > 2:
+            self._refuse_totals_row(recent)
+
+    def _cut(self, size: int, *, last: bool = False) -> Iterator[Block]:
+        header, name = self._header, self.origin.name
+        with self._source.unpacked(last=last) as file:
+            pieces = _after(utf8_pieces(file, name, self._source.encoding, size), header.size)
+            yield from record_blocks(pieces, header.delimiter, name, header.lines + 1)
+
+    def _refuse_totals_row(self, recent: list[Block]) -> None:
+        """A spreadsheet's last row of sums would pass for one more person, unless other rows have the same word."""
+        cells = cells_of(recent[-1].records[-1].as_py(), self._header.delimiter)
+        values = [cells[cell] if cell < len(cells) else "" for cell in self._layout.kept]
+        position, cell = next(((k, value) for k, value in enumerate(values) if value.strip()), (0, ""))
+        if _TOTALS.fullmatch(cell.strip()):
+            blocks = {block.first_row: block for block in chain([self._first], recent)}.values()
+            if sum(pc.sum(pc.equal(self._layout.parse(b, [position])[0], cell)).as_py() or 0 for b in blocks) == 1:
+                problem = f"{quoted(cell.strip())} marks a row of totals. Remove it."
+                raise self.error(self.names[position], self.rows - 1, problem)
 
 
-def _has_padded_quotes(data: pa.Table) -> bool:
-    """Arrow takes a quote that follows a space for text."""
-    columns = (column.slice(0, 20).to_pylist() for column in data.columns)
-    return any(all(re.fullmatch(' +".*" *', cell or "") for cell in cells) for cells in columns)
+class _BlockBatch(Batch):
+    """Its cells are parsed when they are first asked for, and so in the thread that works on them."""
+
+    def __init__(self, parent: Table, block: Block, layout: Layout, wanted: set[int]) -> None:
+        super().__init__(parent, parent._data, block.first_row)
+        self._block, self._layout, self._wanted = block, layout, wanted
+        self._columns: dict[int, pa.ChunkedArray] = {}
+
+    @property
+    def rows(self) -> int:
+        return len(self._block.records)
+
+    def head(self, rows: int) -> pa.Table:
+        return self.arrow().slice(0, rows)
+
+    def arrow(self) -> pa.Table:
+        self._parse(range(len(self.names)))
+        return pa.Table.from_arrays([self._columns[position] for position in range(len(self.names))], self.names)
+
+    def verbatim(self, delimiter: str) -> pa.Array | None:
+        # Parsing is what checks the rows.
+        self._read(min(self._columns, default=0))
+        return self._layout.verbatim(self._block) if delimiter == self.origin.delimiter else None
+
+    def _read(self, position: int) -> pa.ChunkedArray:
+        if position not in self._columns:
+            # The next batches will be asked for it too.
+            self._wanted.add(position)
+            self._parse(self._wanted.copy())
+        return self._columns[position]
+
+    def _parse(self, positions: Iterable[int]) -> None:
+        if missing := sorted({*positions} - self._columns.keys()):
+            self._columns.update(zip(missing, self._layout.parse(self._block, missing), strict=True))
 
 
-def _records(content: bytes, header: Header) -> Iterator[tuple[int, list[str] | None]]:
-    """Each record below the header with its first line. None stands for one whose quotes are broken."""
-    # Spaces after a closing quote are padding, which the strict reader would take for a fault.
-    padding = re.compile(rf'" +(?={re.escape(header.delimiter)}|\r|\n|\Z)')
-    lines = (padding.sub('"', line) if '" ' in line else line for line in islice(_lines(content), header.lines, None))
-    padded = f'{header.delimiter} "'.encode() in content
-    reader = csv.reader(lines, delimiter=header.delimiter, strict=True, skipinitialspace=padded)
-    line = header.lines + 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield line, cells
-            line = header.lines + reader.line_num + 1
-    except csv.Error:
-        yield line, None
+def _after(pieces: Iterable[bytes], skipped: int) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[skipped:]
+        skipped = max(0, skipped - len(piece))
 
 
-def _raise_first_fault(content: bytes, header: Header, name: str) -> None:
-    width = len(header.names)
-    needed = max(position for position, cell in enumerate(header.names, 1) if cell.strip())
-    first_width = None
-    for row, (line, cells) in enumerate(_records(content, header), 1):
-        place = f"{name}, row {row} (line {line})"
-        if cells is None:
-            raise InputError(f'{place}: a quote is opened and not closed. Write a quote in text as "".')
-        first_width = first_width or len(cells)
-        # Empty cells past the last name are harmless only if every row has them: else values have shifted.
-        spare = len(cells) == first_width and len(cells) >= needed and not _filled(cells[needed:])
-        if len(cells) != width and not spare:
-            raise InputError(
-                f"{place} has {counted(len(cells), 'cell')} where the header has {width}. "
-                "Is the file cut off, or does a value hold an unquoted delimiter?"
-            )
-
-
-def _parse_untidy(content: bytes, header: Header) -> pa.Table:
-    """Sound rows that Arrow refuses: lines of spaces between them, spare delimiters, padded quotes."""
-    width = len(header.names)
-    rows = [(cells + [""] * width)[:width] for _, cells in _records(content, header) if cells]
-    columns = [pa.array([row[i] or None for row in rows], pa.string()) for i in range(width)]
-    return pa.table(columns, names=header.names)
-
-
-def _blank(column: pa.ChunkedArray) -> np.ndarray:
-    return np.asarray(pc.fill_null(pc.equal(pc.utf8_trim_whitespace(column), ""), True))
-
-
-def _without_blank_rows(data: pa.Table) -> pa.Table:
-    blank = np.ones(data.num_rows, dtype=bool)
-    for column in data.columns:
-        blank &= _blank(column)
-        if not blank.any():
-            return data
-    return data.filter(pa.array(~blank))
+def _repeats(column: pa.ChunkedArray) -> bool:
+    """Such a column is smaller, and quicker to read, as codes."""
+    return bool(len(column.slice(0, 4096).unique()) <= min(len(column), 4096) / 4)

@@ -1,32 +1,22 @@
 """The one path by which every command opens a table."""
 
-import gzip
-import io
 import os
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from fairctl.base.errors import InputError, require, require_choice
 from fairctl.base.notes import Notes
-from fairctl.tables.io.data import Data, Frame, Source, _read_bounded, as_source
-from fairctl.tables.io.delimited import read_delimited
+from fairctl.base.settings import Threaded
+from fairctl.tables.io.data import Data, Frame, Source, as_source
+from fairctl.tables.io.delimited import DelimitedTable
+from fairctl.tables.io.signatures import PARQUET, PEEK, refuse_other_formats
 from fairctl.tables.joining import joined
 from fairctl.tables.settings import JoinSettings, TableSettings, WeightSettings
-from fairctl.tables.table import Origin, Table
+from fairctl.tables.table import Origin, Table, without_views
 from fairctl.tables.where import chosen_rows, columns_named
-
-PARQUET = b"PAR1"
-GZIP = b"\x1f\x8b"
-OTHER_FORMATS = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xfd7zXZ": "compressed with xz",
-    b"ARROW1": "an Arrow file",
-}
 
 
 def open_table(data: Data, wanted: Iterable[str | None], notes: Notes, settings: JoinSettings | None = None) -> Table:
@@ -40,26 +30,26 @@ def open_table(data: Data, wanted: Iterable[str | None], notes: Notes, settings:
         require(settings.join is None or settings.id, "--join needs --id, the column on which rows are matched.")
         names += settings.weight_columns if isinstance(settings, WeightSettings) else []
         names += [*columns_named(where), *([settings.id] if settings.id and settings.join is not None else [])]
-    table = _opened(data, names, notes)
+    threads = settings.threads if isinstance(settings, Threaded) else None
+    table = _opened(data, names, notes, threads)
     if isinstance(settings, TableSettings):
         table.ledger.unknown_words = settings.unknown
     if settings is not None and settings.join is not None and settings.id:
-        table = joined(table, _opened(settings.join, names, notes), settings.id)
+        table = joined(table, _opened(settings.join, names, notes, threads), settings.id)
     return chosen_rows(table, where) if where else table
 
 
-def _opened(data: Data, wanted: list[str], notes: Notes) -> Table:
+def _opened(data: Data, wanted: list[str], notes: Notes, threads: int | None) -> Table:
     source = as_source(data)
     if isinstance(source, Source):
         try:
-            table = _open_source(source, wanted)
+            table = _open_source(source, wanted, threads)
         except OSError as error:
             raise InputError(f"Cannot read {source.name}: {error.strerror or error}.") from error
     else:
         table = frame_table(source)
     require(table.known_rows != 0 and table.names, f"{table.origin.name} has a header and no rows.")
-    for remark in table.origin.remarks:
-        notes.note(remark)
+    notes.extend(remark for remark in table.origin.remarks if remark not in notes)
     table.ledger.notes = notes
     table.load(wanted)
     return table
@@ -68,15 +58,25 @@ def _opened(data: Data, wanted: list[str], notes: Notes) -> Table:
 def frame_table(frame: Frame) -> Table:
     try:
         if hasattr(frame, "iloc"):
-            data = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+            data = pa.Table.from_pandas(_with_named_bands(frame), preserve_index=False).replace_schema_metadata()
         else:
             data = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
     except (TypeError, ValueError, pa.ArrowException) as error:
         raise InputError(f"Expected a path, or a polars, pandas or pyarrow table: {error}") from error
-    return Table(data, Origin("the frame"))
+    plain = without_views(data.schema)
+    return Table(data if plain == data.schema else data.cast(plain), Origin("the frame"))
 
 
-def _open_source(source: Source, wanted: list[str]) -> Table:
+def _with_named_bands(frame: Any) -> Any:
+    """The intervals that pandas' `cut` makes, as their names."""
+    for position, kind in enumerate(frame.dtypes):
+        if str(getattr(getattr(kind, "categories", None), "dtype", kind)).startswith(("interval", "period")):
+            frame = frame.copy(deep=False)
+            frame.isetitem(position, frame.iloc[:, position].astype("category").cat.rename_categories(str))
+    return frame
+
+
+def _open_source(source: Source, wanted: list[str], threads: int | None) -> Table:
     delimiter = {"tab": "\t", "\\t": "\t"}.get(source.delimiter or "", source.delimiter)
     require(
         delimiter is None or (len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'),
@@ -86,27 +86,16 @@ def _open_source(source: Source, wanted: list[str]) -> Table:
         require_choice("--decimal", source.decimal, (".", ","))
     origin = Origin(source.name, source.decimal, delimiter)
     if os.path.isdir(source.path):
-        return _parquet(Path(source.path), origin)
-    with source.open() as file:
-        magic = file.read(4)
-        file.seek(0)
-        if magic == PARQUET and not isinstance(file, io.BytesIO):
-            return _parquet(Path(source.path), origin)
-        try:
-            raw = _read_bounded(gzip.GzipFile(fileobj=file) if magic[:2] == GZIP else file, source.name)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{source.name} is a cut-off or damaged gzip file: {error}.") from error
-    if raw.startswith(PARQUET):
-        return _parquet(pa.py_buffer(raw), origin)
-    for signature, kind in OTHER_FORMATS.items():
-        require(not raw.startswith(signature), f"{source.name} is {kind}. Save it as CSV or Parquet.")
+        from fairctl.tables.io.parquet import parquet_folder
+
+        return parquet_folder(Path(source.path), origin)
+    with source.unpacked() as file:
+        start = file.read(PEEK)
+    if start.startswith(PARQUET):
+        from fairctl.tables.io.parquet import parquet_file
+
+        return parquet_file(source, origin)
+    refuse_other_formats(start, source.name)
     hint = " The command before this one may have failed." if source.name == "stdin" else ""
-    require(raw, f"{source.name} is empty.{hint}")
-    return read_delimited(raw, origin, source.encoding, wanted)
-
-
-def _parquet(content: Path | pa.Buffer, origin: Origin) -> Table:
-    from fairctl.tables.io.parquet import ParquetTable, Part, folder_parts
-
-    is_folder = isinstance(content, Path) and content.is_dir()
-    return ParquetTable(folder_parts(content) if is_folder else [Part(origin.name, content, {})], origin)
+    require(start, f"{source.name} is empty.{hint}")
+    return DelimitedTable(source, origin, wanted, threads)

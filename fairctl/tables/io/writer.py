@@ -1,20 +1,31 @@
 """Rows out, as CSV or Parquet, one batch at a time."""
 
 import gzip
+import io
 import json
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairctl.base.errors import require, require_choice
 from fairctl.base.files import PathLike
+from fairctl.tables.io.records import strings, text_of
+from fairctl.tables.table import Table, as_text
 
 FORMATS = ("csv", "tsv", "csv.gz", "tsv.gz", "parquet")
-_NOT_FOR_ROWS = (".json", ".jsonl", ".xls", ".xlsx", ".html", ".md", ".xml", ".zip", ".zst", ".feather")
+_OTHER_FORMATS = re.compile(
+    r"\.(json|jsonl|ndjson|xls[xmb]?|ods|html?|md|xml|ya?ml|pdf|arrows?|ipc|feather|orc|avro|dta|sas7bdat|xpt|sav|rds"
+    r"|rdata|h5|hdf5?|pkl|pickle|np[yz]|db|sqlite3?|duckdb|zip|tar|tgz|7z|bz2|bzip2|xz|lzma|zst|zstd|lz4|br|snappy|z)$"
+)
+Piece: TypeAlias = pa.Table | pa.Buffer
+"""Some rows, ready for the file: a table for Parquet, or else their text."""
 
 
 def row_format(path: PathLike, chosen: str | None) -> str:
@@ -22,27 +33,61 @@ def row_format(path: PathLike, chosen: str | None) -> str:
         require_choice("--format", chosen, FORMATS)
         return chosen
     name = os.fspath(path).lower()
-    require(not name.endswith(_NOT_FOR_ROWS), f"Rows cannot be written as {path}. Use .csv, .tsv or .parquet.")
-    if name.endswith((".parquet", ".parq", ".pq")):
+    if re.search(r"\.(parquet|parq|pq)(\.snappy)?$", name):
         return "parquet"
-    return ("tsv" if name.endswith((".tsv", ".tsv.gz")) else "csv") + (".gz" if name.endswith(".gz") else "")
+    stem = re.sub(r"\.(gz|gzip)$", "", name)
+    require(
+        not _OTHER_FORMATS.search(stem) and not stem.endswith((".parquet", ".parq", ".pq")),
+        f"Rows cannot be written as {os.fspath(path)}. Use .csv, .tsv, either with .gz, or .parquet.",
+    )
+    return ("tsv" if stem.endswith((".tsv", ".tab")) else "csv") + (".gz" if stem != name else "")
 
 
-def write_rows(batches: Iterable[pa.Table], file: IO[bytes], format: str) -> None:
+def piece_of(batch: Table, added: pa.Table, format: str) -> Piece:
+    """A batch's own columns and the new ones. This is most of the work of writing, and any thread may do it."""
+    if format != "parquet":
+        delimiter = _delimiter(format)
+        records = batch.verbatim(delimiter) if added.num_columns else None
+        if records is not None:
+            # Copying each line costs far less than parsing all its cells and writing them again.
+            text = _as_csv(added, delimiter)
+            ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+            if len(ends) == batch.rows:
+                return text_of(pc.binary_join_element_wise(records, strings(text, ends), delimiter))
+    data = batch.arrow().select(range(len(batch.own_names)))
+    for name, column in zip(added.column_names, added.columns, strict=True):
+        data = data.append_column(name, column)
+    return data if format == "parquet" else _as_csv(data, _delimiter(format))
+
+
+def write_pieces(names: Sequence[str], pieces: Iterable[Piece], file: IO[bytes], format: str) -> None:
     if format == "parquet":
-        _write_parquet(iter(batches), file)
+        _write_parquet(iter(pieces), file)
         return
+    # polars refuses repeated names, so the header is written as a row.
+    header = _as_csv(pa.table([pa.array([name or None], pa.string()) for name in names], names), _delimiter(format))
+    with gzip.GzipFile("", "wb", 3, file, mtime=0) if format.endswith(".gz") else nullcontext(file) as sink:
+        for piece in chain([header], pieces):
+            sink.write(piece)
+
+
+def write_rows(tables: Sequence[pa.Table], file: IO[bytes], format: str) -> None:
+    slices = (data.slice(start, 1 << 18) for data in tables for start in range(0, data.num_rows, 1 << 18))
+    pieces = tables if format == "parquet" else (_as_csv(rows, _delimiter(format)) for rows in slices)
+    write_pieces(tables[0].column_names, pieces, file, format)
+
+
+def _delimiter(format: str) -> str:
+    return "\t" if format.startswith("tsv") else ","
+
+
+def _as_csv(data: pa.Table, delimiter: str) -> pa.Buffer:
     import polars as pl
 
-    compressed = format.endswith(".gz")
-    with gzip.GzipFile("", "wb", 3, file, mtime=0) if compressed else nullcontext(file) as sink:
-        separator = "\t" if format.startswith("tsv") else ","
-        for position, batch in enumerate(batches):
-            # polars refuses repeated names, so the header is written as a row.
-            frame = pl.DataFrame({str(i): pl.from_arrow(_printable(c)) for i, c in enumerate(batch.columns)})
-            header = pl.DataFrame([[name or None] for name in batch.schema.names], orient="col")
-            for piece in chain([header] if position == 0 else [], frame.iter_slices(1 << 18)):
-                sink.write(piece.write_csv(separator=separator, include_header=False).encode())
+    plain = pa.table(list(map(_printable, data.columns)), list(map(str, range(data.num_columns))))
+    text = io.BytesIO()
+    pl.DataFrame(plain).write_csv(text, separator=delimiter, include_header=False)
+    return pa.py_buffer(text.getvalue())
 
 
 def _write_parquet(batches: Iterator[pa.Table], file: IO[bytes]) -> None:
@@ -74,13 +119,13 @@ def _printable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(kind):
         return _printable(column.cast(kind.value_type))
     if pa.types.is_temporal(kind) or pa.types.is_decimal(kind) or pa.types.is_float16(kind):
-        return column.cast(pa.string())
+        return as_text(column)
     if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
-        return pa.chunked_array([[_as_text(value) for value in column.to_pylist()]], pa.string())
+        return pa.chunked_array([[_nested_text(value) for value in column.to_pylist()]], pa.string())
     return column
 
 
-def _as_text(value: Any) -> str | None:
+def _nested_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=_as_text)
+        return json.dumps(value, ensure_ascii=False, default=_nested_text)
     return value.hex() if isinstance(value, bytes) else None if value is None else str(value)
