@@ -68,7 +68,7 @@ def test_the_limits_page_is_current():
     for cell in (
         *(f"{count:,}" for count in counts),
         f"{limits.FITTED_FILE_BYTES >> 20} MB",
-        f"{limits.CSV_BYTES >> 30} GB",
+        f"{limits.ROW_BYTES >> 20} MB",
     ):
         assert f"| {cell} |" in page
 

@@ -31,9 +31,7 @@ def command(function: Callable[..., None], *, may_replace: str | None = None) ->
         try:
             values = {name: _value(options[name], words) for name, words in typed.items() if words or words == ""}
             check_paths(
-                {name: value for name, value in values.items() if options[name].option.path},
-                options,
-                "input" if may_replace == "table" else may_replace,
+                {name: value for name, value in values.items() if options[name].option.path}, options, may_replace
             )
             session = Session(console, values)
             function(session, *map(session.settings, kinds))
