@@ -53,6 +53,10 @@ class Kernel:
 
     def distances(self, rows: slice | Ints, columns: slice = slice(0, None)) -> Floats:
         """A tile of distances. A point is infinitely far from itself."""
+        tile = self.squared_distances(rows, columns)
+        return np.sqrt(tile, out=tile)
+
+    def squared_distances(self, rows: slice | Ints, columns: slice | Ints) -> Floats:
         right = self._right[rows]
         left = np.multiply(right, -2)
         left[:, -2], left[:, -1] = right[:, -1], 1
@@ -62,10 +66,9 @@ class Kernel:
         close = self._close_below(self._norms[rows].max(), self.dtype)
         if tile.min() < close:
             within, across = np.divmod(np.flatnonzero(tile < close), tile.shape[1])
-            first = within + rows.start if isinstance(rows, slice) else rows[within]
-            second = across + columns.start
+            first, second = _positions(rows, within), _positions(columns, across)
             tile[within, across] = np.where(first == second, np.inf, self.squares(first, second))
-        return np.sqrt(tile, out=tile)
+        return tile
 
     def squares(self, first: Ints, second: Ints) -> Floats:
         return exact_squares(self._coordinates, first, second, self._coded)
@@ -95,7 +98,7 @@ class Kernel:
         """Slices of `anchors`, each small enough to compare with every point at once."""
         return blocks(len(anchors), min(256, max(8, STRIP_VALUES // self.size)))
 
-    def _squares_of_codes(self, rows: slice | Ints, columns: slice) -> Ints:
+    def _squares_of_codes(self, rows: slice | Ints, columns: slice | Ints) -> Ints:
         unlike = (codes[rows, None] != codes[columns] for codes in self._codes)
         total = next(unlike).view(np.uint8).astype(code_type(2 * self._coded), copy=False)
         for more in unlike:
@@ -124,6 +127,10 @@ def exact_squares(coordinates: Floats, first: Ints, second: Ints, coded: int) ->
         steps = coordinates[first[block]] - coordinates[second[block]]
         squares[block] = _squared_lengths(steps[:, :width]) + 2 * np.count_nonzero(steps[:, width:], axis=1)
     return squares
+
+
+def _positions(points: slice | Ints, places: Ints) -> Ints:
+    return places + points.start if isinstance(points, slice) else points[places]
 
 
 def _squared_lengths(vectors: Floats) -> Floats:

@@ -36,8 +36,8 @@ def smooth(data: Data, settings: MitigateSettings, runner: Runner) -> Rows:
     matrix = encoding.matrix(columns, runner)
     # A row of weight 0 should pull no one, and still get a result.
     weights = np.maximum(weights, 1e-9 * weights.mean())
-    points = Points.merge(matrix, weights)
-    delta = settings.fixed_delta or automatic_delta(points.coordinates, np.random.default_rng(seed))
+    points = Points.merge(matrix, weights, coded=encoding.coded)
+    delta = settings.fixed_delta or automatic_delta(points.coordinates, np.random.default_rng(seed), coded=points.coded)
     strength = settings.strength
     fair = smoothed(scores, points, delta, strength, runner, exact=settings.exact, seed=seed)
 

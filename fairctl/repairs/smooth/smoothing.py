@@ -7,11 +7,11 @@ import numpy as np
 from fairctl.base.arrays import Floats, rows_by_code
 from fairctl.base.errors import require
 from fairctl.base.runner import Runner
-from fairctl.similarity.graph import EXACT_POINTS, Graph, exact_graph, sampled_graph
+from fairctl.similarity.graph import EXACT_POINTS, Graph, exact_graph
+from fairctl.similarity.near_and_far import near_and_far_graph
 from fairctl.similarity.points import Points
 
 BLOCK_POINTS = 20_000
-EDGES_PER_POINT = 128
 
 
 def smoothed(
@@ -24,16 +24,20 @@ def smoothed(
     """
     if exact or len(points) <= EXACT_POINTS:
         return _solve(exact_graph(points, delta, runner), scores, strength)
-    rng = np.random.default_rng(seed)
     count = math.ceil(len(points) / BLOCK_POINTS)
-    block_of_point = rng.permutation(len(points)) % count
-    result = np.empty(len(scores))
-    for rows in rows_by_code(block_of_point[points.of_row], count):
+    block_of_point = np.random.default_rng(seed).permutation(len(points)) % count
+    rows_of_block = rows_by_code(block_of_point[points.of_row], count)
+
+    def smoothed_block(number: int) -> Floats:
+        rows = rows_of_block[number]
         members, of_row = np.unique(points.of_row[rows], return_inverse=True)
         weights = points.row_weights[rows]
         block = Points(points.coordinates[members], of_row, weights / weights.sum(), points.coded)
-        graph = sampled_graph(block, delta, runner, rng, anchors=len(block), edges=EDGES_PER_POINT * len(block))
-        result[rows] = _solve(graph, scores[rows], strength)
+        return _solve(near_and_far_graph(block, delta, np.random.default_rng([seed, number])), scores[rows], strength)
+
+    result = np.empty(len(scores))
+    for rows, values in zip(rows_of_block, runner.map(smoothed_block, range(count), "Smoothing"), strict=True):
+        result[rows] = values
     return result
 
 
@@ -46,7 +50,9 @@ def _solve(graph: Graph, scores: Floats, strength: float) -> Floats:
     system = LinearOperator(shape, lambda g: weights * g + strength * graph.laplacian(g), dtype=float)
     diagonal = weights + strength * graph.degrees
     jacobi = LinearOperator(shape, lambda residual: residual / diagonal, dtype=float)
-    change, status = cg(system, -strength * graph.laplacian(scores), rtol=1e-10, maxiter=2000, M=jacobi)
+    tolerance = 1e-5 if graph.sampled else 1e-10
+    change, status = cg(system, -strength * graph.laplacian(scores), rtol=tolerance, maxiter=2000, M=jacobi)
     require(status == 0, "Smoothing did not converge. Lower --strength.")
+    change -= weights @ change
     # Each result is an average of scores, so only rounding could leave their range.
     return np.clip(scores + change, scores.min(), scores.max())

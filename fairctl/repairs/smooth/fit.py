@@ -1,0 +1,77 @@
+"""Smoothing a table's scores over similar rows."""
+
+import numpy as np
+
+from fairctl.base.arrays import Ints, sample_rows
+from fairctl.base.errors import counted, require
+from fairctl.base.notes import Notes
+from fairctl.base.runner import Runner
+from fairctl.repairs.reading import scored_rows
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.repairs.smooth.fitted import Smoothed
+from fairctl.repairs.smooth.following import followed, nearby_means
+from fairctl.repairs.smooth.smoothing import smoothed
+from fairctl.similarity.bandwidth import automatic_delta
+from fairctl.similarity.graph import Graph, similarity_graph
+from fairctl.similarity.points import Points
+from fairctl.tables.columns.feature_rows import chosen_features, feature_hints, model_outputs, similarity_encoding
+from fairctl.tables.columns.features import take_rows
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.weights import read_weights
+from fairctl.tables.table import Table
+
+MEASURED_ROWS = 50_000
+
+
+def columns(settings: MitigateSettings) -> list[str | None]:
+    named = [attribute.column for attribute in parse_attributes(settings.sensitive)]
+    return [settings.score, *feature_hints(settings), *named]
+
+
+def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Smoothed:
+    """Rows that --where leaves out, or that have no weight, pull no one. They follow the others afterwards."""
+    require(settings.features, "--method smooth needs --features: the columns that say who is similar, or `all`.")
+    whole, attributes, seed = table.whole, parse_attributes(settings.sensitive), settings.seed
+    scores, chosen = numbers(whole, settings.score), table.includes(whole)
+    scored = scored_rows(table, scores[chosen], read_weights(table, settings), settings)
+    weights = chosen * 1.0
+    if scored.weights is not None:
+        weights[chosen] = scored.weights
+    members, followers = np.flatnonzero(weights), np.flatnonzero(weights == 0)
+
+    roles = [settings.score, settings.label, *settings.weight_columns, settings.id, *model_outputs(whole)]
+    features = chosen_features(whole, settings, roles, attributes, notes)
+    own = take_rows(features, members) if len(followers) else features
+    encoding = similarity_encoding(own, notes, weights[members])
+    points = Points.merge(encoding.matrix(own, runner), weights[members], coded=encoding.coded)
+    delta = settings.fixed_delta or automatic_delta(points.coordinates, np.random.default_rng(seed), coded=points.coded)
+
+    values = np.empty(len(scores))
+    values[members] = smoothed(
+        scores[members], points, delta, settings.strength, runner, exact=settings.exact, seed=seed
+    )
+    if len(followers):
+        places = encoding.matrix(take_rows(features, followers), runner)
+        nearby = nearby_means(places, points, values[members], delta, runner, seed)
+        values[followers] = followed(scores[followers], nearby, settings.strength)
+        notes.note(
+            f"{counted(len(followers), 'row')} with no part in the fit: drawn toward the others, pulling no one."
+        )
+
+    def measuring_graph() -> tuple[Ints, Graph]:
+        rng = np.random.default_rng(seed + 1)
+        rows = sample_rows(len(members), MEASURED_ROWS, rng)
+        some = Points.merge(points.coordinates[points.of_row[rows]], points.row_weights[rows], coded=points.coded)
+        graph = similarity_graph(some, delta, runner, rng)
+        graph.sampled |= len(rows) < len(members)
+        return members[rows], graph
+
+    return Smoothed(
+        score=whole.resolve(settings.score),
+        attributes=attributes,
+        scores=scores,
+        values=values,
+        probabilities=scored.kind == "probability",
+        measuring_graph=measuring_graph,
+    )

@@ -1,0 +1,1 @@
+"""Fitted results as SQL: the dialects, and the parts that every kind of query shares."""
