@@ -10,7 +10,15 @@ from fairctl.metrics.settings import Approve, Favourable
 from fairctl.models.settings import STRENGTHS
 from fairctl.repairs.choices import MIN_CELL, Bounds, Constraint, Epsilon, Scheme
 from fairctl.results.settings import RowSettings
-from fairctl.tables.settings import Label, Positive, Sensitive, SimilaritySettings, TableSettings, WeightSettings
+from fairctl.tables.settings import (
+    Inferred,
+    Label,
+    Positive,
+    Sensitive,
+    SimilaritySettings,
+    TableSettings,
+    WeightSettings,
+)
 
 if TYPE_CHECKING:
     from fairctl.repairs.repair import SavedRepair
@@ -18,11 +26,16 @@ if TYPE_CHECKING:
 
 LIMITS = "Who moves, and how far"
 SAVED = "Fit once, apply later"
+GOAL = "How fair"
 TRANSPORT = "With --method transport"
 THRESHOLDS = "With --method thresholds"
-SMOOTH = "With --method smooth"
+SMOOTH = "With --method smooth or adjust"
 
-MethodName: TypeAlias = Literal["transport", "thresholds", "smooth"]
+MethodName: TypeAlias = Literal["adjust", "transport", "thresholds", "smooth"]
+PointsFile = Annotated[
+    PathLike | None,
+    Option(OUTPUT, "Also write an adjustment as a table of points or factors, such as a CSV.", "FILE", path="output"),
+]
 
 
 class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySettings, Seeded):
@@ -30,13 +43,15 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
         MethodName,
         Option(
             "Method",
-            "transport gives groups the same score distribution; thresholds gives them the same rates; "
+            "adjust brings groups' scores together from features alone; transport gives groups the same score "
+            "distribution; thresholds gives them the same rates; "
             "smooth gives similar rows similar scores.",
             "NAME",
         ),
     ] = "transport"
     score: Annotated[str, Option(COLUMNS, "The scores or amounts to repair.", "COL")] = "score"
     sensitive: Sensitive = ()
+    membership: Inferred = ()
     label: Label = None
     positive: Positive = None
     task: Annotated[
@@ -68,11 +83,15 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
     ] = None
     epsilon: Annotated[
         Epsilon,
-        Option(TRANSPORT, "The share of unfairness to keep, from 0 (default) to 1: one number, or sex=0.5.", "COL=X"),
+        Option(
+            GOAL,
+            "The share of unfairness to keep, from 0 to 1: one number, or sex=0.5. "
+            "Default: 0.5 for adjust, and 0 for transport.",
+            "COL=X",
+        ),
     ] = None
     target_unfairness: Annotated[
-        float | None,
-        Option(TRANSPORT, "Correct just enough to bring each attribute's w1 to this.", "X", range=(0, 1e300)),
+        float | None, Option(GOAL, "Correct just enough to bring each attribute's w1 to this.", "X", range=(0, 1e300))
     ] = None
     scheme: Annotated[
         Scheme,
@@ -87,13 +106,22 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
     )
     stages: Annotated[bool, Option(TRANSPORT, "Also write the score after each attribute.")] = False
     constraint: Annotated[
-        Constraint | None, Option(THRESHOLDS, "equal-opportunity, equalized-odds or parity.", "NAME")
+        Constraint | None,
+        Option(GOAL, "equal-opportunity, equalized-odds or parity. For adjust, the default is parity.", "NAME"),
     ] = None
     tolerance: Annotated[
         float, Option(THRESHOLDS, "The largest gap allowed between groups' rates.", "X", range=(0, 1))
     ] = 0.01
-    strength: Annotated[float, Option(SMOOTH, "How hard to smooth.", "X", range=STRENGTHS)] = 0.5
+    strength: Annotated[
+        float, Option(SMOOTH, "How hard to smooth. adjust does not unless asked.", "X", range=STRENGTHS)
+    ] = 0.5
+    table: PointsFile = None
     summary: Annotated[bool, Option(OUTPUT, "Measure the figures before and after.", python_only=True)] = True
+
+    @property
+    def smoothing(self) -> float:
+        """--strength, whose default depends on the method."""
+        return float(self.given.get("strength", 0.5 if self.method == "smooth" else 0.0))
 
     def check_for(self, method: str, fitted_direction: str | None = None) -> None:
         foreign = [name for own in _TAKES.values() for name in own if name not in _TAKES[method]]
@@ -102,7 +130,7 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
             fixed = [name for name in ("seed", "unknown", *_TAKES[method]) if name not in _FREE_AFTER_FIT[method]]
             self.refuse("is fixed in the --transport file. Fit again to change it", *fixed)
         elif method != "smooth":
-            named = self.sensitive or self.given.get("membership")
+            named = self.sensitive or self.membership or self.smoothing
             require(named, "Name the sensitive columns with --sensitive, or a saved repair with --transport.")
         if method == "transport" and self.transport is None and self.ties != "split":
             self.refuse("is used only with --ties split", "seed")
@@ -123,6 +151,12 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
 _SAVED = ["calibration", "save", "transport", "bounds", "where"]
 _SCORES = ["threshold", "approve", "max_change"]
 _TAKES = {
+    "adjust": [
+        *_SAVED,
+        *_SCORES,
+        *("membership", "epsilon", "target_unfairness", "constraint", "within", "strength", "table"),
+        *SimilaritySettings.options(),
+    ],
     "transport": [
         *_SAVED,
         *_SCORES,
@@ -133,6 +167,7 @@ _TAKES = {
 }
 """The options that only some methods take."""
 _FREE_AFTER_FIT = {
+    "adjust": ["transport", "save", "threshold", "approve", "table"],
     "transport": ["transport", "save", "threshold", "approve", "epsilon", "stages"],
     "thresholds": ["transport", "save"],
 }
