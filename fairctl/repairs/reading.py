@@ -7,23 +7,35 @@ from fairctl.metrics.scored import Scored
 from fairctl.repairs.bounds import natural_bounds, require_within
 from fairctl.repairs.choices import Bounds
 from fairctl.repairs.settings import MitigateSettings
-from fairctl.tables.columns.labels import outcomes
+from fairctl.tables.columns.labels import read_labels
 from fairctl.tables.columns.weights import Weights
 from fairctl.tables.table import Table
 
 
-def scored_rows(table: Table, scores: Floats, weights: Weights, settings: MitigateSettings) -> Scored:
+def scored_rows(
+    table: Table, scores: Floats, weights: Weights, settings: MitigateSettings, *, allow_blank: bool = False
+) -> Scored:
     """The scores with their weights and, if this table has the label, its values."""
     amounts = None if settings.task is None else settings.task == "regression"
-    labels = None
+    exposed, labels = settings.exposure is not None, None
     if settings.label and table.has(settings.label):
-        probabilities = kind_of(scores, exposure=settings.exposure is not None) == "probability"
-        labels = outcomes(table, settings.label, settings.positive, amounts=amounts, probabilities=probabilities)
-    amounts = amounts or (labels is not None and labels.dtype != bool)
-    kind = kind_of(scores, exposure=settings.exposure is not None, amounts=amounts)
-    outcome = Outcome(settings.favourable)
+        labels = read_labels(
+            table,
+            settings.label,
+            settings.positive,
+            amounts=amounts if amounts is not None else (exposed and settings.positive is None) or None,
+            probabilities=kind_of(scores, exposure=exposed) == "probability",
+            allow_blank=allow_blank,
+        )
     return Scored(
-        scores, weights.mass, labels, weights.exposure, outcome=outcome, counts=weights.counts, stated_kind=kind
+        scores,
+        weights.mass,
+        labels.values if labels else None,
+        weights.exposure,
+        outcome=Outcome(settings.favourable),
+        counts=weights.counts,
+        labelled=labels.known if labels else None,
+        stated_kind=kind_of(scores, exposure=exposed, amounts=bool(amounts or (labels and labels.positive is None))),
     )
 
 

@@ -147,8 +147,10 @@ def measure_changes(
     groups = [
         measured(rows, attribute, group_label(name))
         for attribute, found in sample.groups.items()
-        for name, rows in zip(found.names, rows_by_code(found.codes, len(found.names)), strict=True)
-        if sample.mass[rows].any()
+        for name, rows, shown in zip(
+            found.names, rows_by_code(found.codes, len(found.names)), sample.shown(attribute), strict=True
+        )
+        if shown and sample.mass[rows].any()
     ]
     return Changes(unit if moved else None, outcome, [everyone, *groups])
 

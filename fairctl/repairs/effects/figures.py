@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,13 +14,12 @@ from fairctl.metrics.review.gini import gini
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
 from fairctl.stats.membership import Membership
-from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.groups import group_label
 
 
 def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
     """`stages` holds the scores on the way from before to after."""
-    members = memberships(sample.groups, sample.weights)
+    members = memberships(sample)
     metrics = []
     for stage, scores in {BEFORE: sample.before, **stages, AFTER: sample.after}.items():
         scored = replace(sample.scored, scores=scores)
@@ -38,7 +38,7 @@ def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
 def decision_figures(sample: Sample, selected: Mapping[str, Bools]) -> list[Metric]:
     """The share that is favoured, the impact ratios and the accuracy, at each stage in `selected`."""
     scored, metrics = sample.scored, []
-    members = memberships(sample.groups, sample.weights)
+    members = memberships(sample)
     for stage, decisions in selected.items():
         favoured = scored.outcome.favoured(decisions)
         name = "favourable_rate" if scored.outcome.favourable else "selection_rate"
@@ -57,16 +57,22 @@ def stratum_figures(sample: Sample, strata: Mapping[str, np.ndarray]) -> list[Me
     """Each attribute's `w1` inside each stratum, given the rows of each."""
     metrics = []
     for segment, rows in strata.items():
-        scored = sample.scored.take(rows)
-        members = memberships({name: groups.take(rows) for name, groups in sample.groups.items()}, scored.weights)
-        for stage, scores in ((BEFORE, scored.scores), (AFTER, sample.after[rows])) if scored.has_weight else ():
+        own = sample.take(rows)
+        scored, members = own.scored, memberships(own)
+        for stage, scores in ((BEFORE, own.before), (AFTER, own.after)) if scored.has_weight else ():
             for attribute, groups in subsets(replace(scored, scores=scores), members).items():
                 metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute, segment=segment)
     return metrics
 
 
-def memberships(groups: Mapping[str, Categories], weights: Floats | None) -> dict[str, Membership]:
-    return {name: Membership.of_codes(found.codes, found.known, weights) for name, found in groups.items()}
+def memberships(sample: Sample) -> dict[str, Membership]:
+    """Each attribute's known groups, but for those too small to show."""
+    return {
+        name: Membership(
+            list(compress(Membership.of_codes(found.codes, found.known, sample.weights).groups, sample.shown(name)))
+        )
+        for name, found in sample.groups.items()
+    }
 
 
 def subsets(scored: Scored, members: Mapping[str, Membership]) -> dict[str, list[Subset]]:

@@ -44,7 +44,9 @@ class Gathering:
     def sample(self) -> Sample:
         table, (before, after, *uncapped) = self._sample.result()
         table, repair = table.read_as(self._repair.conventions), self._repair
-        scored = scored_rows(table, before, read_weights(table, self._settings, optional=True), self._settings)
+        scored = scored_rows(
+            table, before, read_weights(table, self._settings, optional=True), self._settings, allow_blank=True
+        )
         return Sample(
             table,
             table.positions,  # type: ignore[attr-defined]

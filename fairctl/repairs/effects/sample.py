@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, tally
+from fairctl.base.arrays import Bools, Floats, Ints, pick, tally
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate
@@ -29,6 +29,8 @@ class Sample:
     groups: dict[str, Categories] = field(default_factory=dict)
     """By attribute, for those that the rows have."""
     partial: bool = False
+    least_rows: int = 0
+    """A group of fewer people gets no figure. That is for pages which are passed on."""
 
     @property
     def before(self) -> Floats:
@@ -41,6 +43,16 @@ class Sample:
     @cached_property
     def mass(self) -> Floats:
         return np.ones(len(self.before)) if self.weights is None else self.weights
+
+    def shown(self, attribute: str) -> Bools:
+        """Which of an attribute's groups may have figures."""
+        groups = self.groups[attribute]
+        return tally(groups.codes, len(groups.names), self.scored.counts) >= self.least_rows
+
+    def take(self, rows: Ints) -> "Sample":
+        groups = {name: found.take(rows) for name, found in self.groups.items()}
+        arrays = self.rows[rows], self.scored.take(rows), self.after[rows], pick(self.uncapped, rows)
+        return Sample(self.table.take(rows), *arrays, groups, self.partial, self.least_rows)
 
     def metric(
         self,

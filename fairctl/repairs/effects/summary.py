@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fairctl.base.arrays import Bools, Ints, tally
+from fairctl.base.arrays import Bools, Floats, Ints, tally
 from fairctl.metrics.record import Metric, placed
 from fairctl.render.layout import Section
 from fairctl.render.text import number
@@ -53,7 +53,7 @@ def summarise(
         common = repair.cut_off_before()
         lines = [] if common is None else [f"Before is one threshold for everyone, {common:.6g}."]
     else:
-        lines = _cap_lines(repair, sample) + _total_lines(totals)
+        lines = cap_lines(repair, sample) + _total_lines(totals)
         for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
             metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
     changes = measure_changes(
@@ -74,9 +74,13 @@ def _selected(repair: Repair, sample: Sample, cut_offs: tuple[float, float] | No
 
 
 def _score_metrics(repair: Repair, sample: Sample) -> list[Metric]:
+    return score_figures(sample, stages_of(repair, sample)) + stratum_figures(sample, largest_strata(repair, sample))
+
+
+def stages_of(repair: Repair, sample: Sample) -> dict[str, Floats]:
+    """The scores on the way from before to after."""
     stages = {f"after {column}": scores for column, scores in repair.stages(sample.table).items()}
-    stages |= {} if sample.uncapped is None else {UNCAPPED: sample.uncapped}
-    return score_figures(sample, stages) + stratum_figures(sample, largest_strata(repair, sample))
+    return stages | ({} if sample.uncapped is None else {UNCAPPED: sample.uncapped})
 
 
 def largest_strata(repair: Repair, sample: Sample) -> dict[str, Ints]:
@@ -92,7 +96,7 @@ def largest_strata(repair: Repair, sample: Sample) -> dict[str, Ints]:
     }
 
 
-def _cap_lines(repair: Repair, sample: Sample) -> list[str]:
+def cap_lines(repair: Repair, sample: Sample) -> list[str]:
     if repair.cap is None:
         return []
     lowest, highest = repair.cap.limits(sample.before)

@@ -99,13 +99,13 @@ class Thresholds(SavedRepair):
             notes.note(f"Some decisions are settled by a lottery, fixed for each value of {quoted(self.id)}.")
 
     def findings(self, sample: Sample) -> Findings:
-        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
+        rules = {tuple(cell.levels): cell.rule for cell in self.cells if cell.rows >= sample.least_rows}
         findings = treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
-        findings.sections[:0] = self.sections()
+        findings.sections[:0] = self.sections(sample.least_rows)
         return findings
 
-    def sections(self) -> list[Section]:
-        lines = self._lines()
+    def sections(self, least_rows: int = 0) -> list[Section]:
+        lines = self._lines(least_rows)
         rows = [[group, _in_words(threshold), f"{share:.1%}"] for group, threshold, share in lines[:MOST_SHOWN]]
         title = f"Thresholds on {self.score} for {self.constraint}, fitted on {counted(self.rows, 'row')}"
         remarks = [f"And {len(lines) - MOST_SHOWN:,} more."] if len(lines) > MOST_SHOWN else []
@@ -119,10 +119,11 @@ class Thresholds(SavedRepair):
 
         return pl.DataFrame(self._lines(), schema=["group", "threshold", "share"], orient="row")
 
-    def _lines(self) -> list[tuple[str, float, float]]:
+    def _lines(self, least_rows: int = 0) -> list[tuple[str, float, float]]:
         return [
             (cell_name(self.attributes, cell.levels), threshold, share)
             for cell in self.cells
+            if cell.rows >= least_rows
             for threshold, share in zip(cell.rule.thresholds.tolist(), cell.rule.shares.tolist(), strict=True)
         ]
 

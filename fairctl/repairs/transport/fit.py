@@ -35,7 +35,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     epsilons = epsilons_for([a.column for a in attributes], settings.epsilon, [0.0] * len(attributes))
     known, levels = learn_groups(table, attributes)
     within, strata, stratum_of_row = learn_strata(table, parse_attributes(settings.within))
-    rows = scored_rows(table, numbers(table, column), read_weights(table, settings), settings)
+    rows = scored_rows(table, numbers(table, column), read_weights(table, settings), settings, allow_blank=True)
     bounds = bounds_of(table, rows, settings)
     if identifier:
         require_telling_identifiers(table, identifier)

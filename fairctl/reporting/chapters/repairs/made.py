@@ -1,0 +1,139 @@
+"""What the user's own repair did: any kind, of any model, from its file or from the two columns alone."""
+
+from collections.abc import Sequence
+
+from fairctl.base.arrays import Bools, Floats
+from fairctl.base.errors import counted, listed
+from fairctl.metrics.record import Metric
+from fairctl.metrics.scored import Scored
+from fairctl.render.text import number
+from fairctl.repairs.effects.figures import decision_figures, score_figures, stratum_figures
+from fairctl.repairs.effects.layout import figure_sections
+from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
+from fairctl.repairs.effects.summary import cap_lines, largest_strata, stages_of
+from fairctl.repairs.repair import Repair
+from fairctl.reporting.chapters.repairs.effects import (
+    FIGURES,
+    STUDY_ROWS,
+    UNFAIRNESS,
+    changes_of,
+    sample_of,
+    score_charts,
+    winners_chart,
+)
+from fairctl.reporting.charts import Chart, Part, Waterfall
+from fairctl.reporting.contents import Examined
+from fairctl.tables.table import name_key
+
+TITLE = "What the repair did"
+_METHODS = {
+    "transport": "It moves scores towards one distribution for all groups, and keeps the order of people within each "
+    "combination of groups. People of one group who differ in another attribute can change places.",
+    "thresholds": "It gives each group a threshold of its own.",
+    "adjust": "It corrects each score from the person's other features.",
+}
+
+
+def made_part(examined: Examined) -> Part | None:
+    inputs, names = examined.inputs, list(examined.inputs.scored)
+    if len(names) < 2 or not (inputs.repair or name_key(names[-1]).startswith("fair_")):
+        return None
+    before, after = inputs.scored[names[0]], inputs.scored[names[-1]]
+    sample, moved = sample_of(examined, before, after.scores), after.kind != "decision"
+    repair = _applicable(examined, names[0])
+    if repair and repair.cap:
+        sample.uncapped = repair.repaired(sample.table).uncapped
+    selected = _selected(examined, sample, before, after, names[0])
+    stages = stages_of(repair, sample) if repair else {}
+    metrics = (score_figures(sample, stages) if moved else []) + decision_figures(sample, selected)
+    metrics += stratum_figures(sample, largest_strata(repair, sample)) if repair and moved else []
+    changes = changes_of(sample, (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None, moved=moved)
+
+    part = Part(TITLE, _intro(inputs.repair, names[0], names[-1]), winners_chart("winners", changes, names[0]))
+    part.sentences = [sentence for sentence in (_sentence(metrics), " ".join(changes.sentences())) if sentence]
+    part.tables = figure_sections([metric for metric in metrics if metric.group is None], "Before and after")
+    part.tables += changes.sections()
+    if repair:
+        part.tables[0].lines += cap_lines(repair, sample)
+        part.tables += repair.findings(sample).sections
+    if moved:
+        steps = {BEFORE: sample.before, **stages, AFTER: sample.after}
+        part.charts += _waterfall(metrics, steps) + score_charts(examined, sample, steps, names[0], "made-")
+    if before.labels is None:
+        part.left_out.append("The repair's cost in accuracy needs --label.")
+    if BEFORE not in selected:
+        part.left_out.append("The decisions that the repair changed need --threshold or --approve.")
+    if inputs.repair is None:
+        part.left_out.append(
+            "What kind of repair it was, and how it treats equal scores, need its file in --transport."
+        )
+    part.sampled = [f"the repair's effects, on {STUDY_ROWS:,} rows"] if sample.partial else []
+    return part
+
+
+def _applicable(examined: Examined, score: str) -> Repair | None:
+    """The saved repair, if the table has all that it reads."""
+    repair, table = examined.inputs.repair, examined.inputs.table
+    if repair is None or not table.has(score):
+        return None
+    repair = repair.with_options({"score": score})
+    return repair if all(map(table.has, repair.columns())) else None
+
+
+def _selected(examined: Examined, sample: Sample, before: Scored, after: Scored, score: str) -> dict[str, Bools]:
+    """Who is selected before and after, as far as that is known."""
+    repair, earlier = examined.inputs.repair, before.threshold
+    if examined.inputs.columns[score].cut_off in (None, "assumed"):
+        if after.kind != "decision":
+            earlier = after.threshold
+        elif repair and repair.cut_off_before() is not None:
+            earlier = repair.cut_off_before()
+    if after.threshold is None:
+        return {}
+    return ({} if earlier is None else {BEFORE: sample.before >= earlier}) | {AFTER: sample.after >= after.threshold}
+
+
+def _intro(repair: Repair | None, before: str, after: str) -> str:
+    sentences = [f"This compares {after} with {before}, row by row."]
+    if repair:
+        fitted_on = f" on {counted(rows, 'row')}" if (rows := getattr(repair, "rows", None)) else ""
+        sentences += [f"The repair was fitted{fitted_on} by the method {repair.METHOD}.", _METHODS[repair.METHOD]]
+        if within := repair.stratified_by():
+            sentences.append(f"It works within each value of {listed(column.column for column in within)}.")
+        sentences.append(
+            "It must read each person's sensitive attributes, which some law forbids."
+            if repair.READS_GROUPS
+            else "It reads no sensitive attribute when it scores."
+        )
+    return " ".join([*sentences, "If it was fitted on these rows, new rows will keep more unfairness than is shown."])
+
+
+def _sentence(metrics: Sequence[Metric]) -> str:
+    values = {(m.metric, m.attribute, m.score): m.value for m in metrics if m.group is None and m.segment is None}
+
+    def moves(name: str, words: str) -> list[str]:
+        ends = [
+            (a, value, values.get((name, a, AFTER))) for (m, a, s), value in values.items() if (m, s) == (name, BEFORE)
+        ]
+        return [
+            f"{words}{f' for {attribute}' if attribute else ''} from {number(start)} to {number(end, beside=start)}"
+            for attribute, start, end in ends
+            if start is not None and end is not None
+        ]
+
+    fairness = moves("impact_ratio", "the impact ratio") or moves("w1", "the distance between groups' scores (w1)")
+    price = next(filter(None, (moves(name, words) for name, words in FIGURES.items())), [])
+    clauses = [*fairness[:3], *price]
+    return f"The repair takes {', and '.join(clauses)}." if clauses else ""
+
+
+def _waterfall(metrics: Sequence[Metric], stages: dict[str, Floats]) -> list[Chart]:
+    distances = [metric for metric in metrics if metric.metric == "w1" and metric.segment is None]
+    totals = [sum(metric.value or 0.0 for metric in distances if metric.score == stage) for stage in stages]
+    steps = [stage.removeprefix("after ") for stage in list(stages)[1:-1]]
+    if not distances or not steps:
+        return []
+    capped = steps[-1] not in {metric.attribute for metric in distances}
+    steps = [*steps[:-1], "the rest" if len(steps) > 1 else "the repair", "the cap"] if capped else [*steps, "the rest"]
+    caption = "Correcting one attribute can also help or harm another, and a cap gives some unfairness back."
+    return [Chart("waterfall-made", "Unfairness removed by each step", caption, Waterfall(steps, totals, UNFAIRNESS))]

@@ -1,0 +1,213 @@
+"""What a repair by transport would do to the audited rows, and what it would cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from fairctl.base.arrays import Bools, Floats
+from fairctl.models.parity.goals import epsilons_for
+from fairctl.render.layout import Section
+from fairctl.render.text import number
+from fairctl.repairs.bounds import natural_bounds
+from fairctl.repairs.choices import MIN_CELL
+from fairctl.repairs.effects.figures import accuracy, memberships, subsets
+from fairctl.repairs.transport.fitter import Fitter, TooFewCells
+from fairctl.reporting.chapters.repairs.effects import (
+    FIGURES,
+    STUDY_ROWS,
+    UNFAIRNESS,
+    changes_of,
+    sample_of,
+    score_charts,
+    winners_chart,
+)
+from fairctl.reporting.charts import Arrows, Chart, Lines, Part, Series, Waterfall
+from fairctl.reporting.contents import Examined
+
+MOST_ORDERED_ATTRIBUTES = 4
+TITLE = "What a repair would cost"
+INTRO = (
+    "This trial moves {score} so that every group has the same distribution, one attribute after another. It keeps "
+    "the overall mean, and the order of people within each combination of groups; people of one group who differ in "
+    "another attribute can change places. It must read each person's sensitive attributes, which some law forbids: "
+    "`fairctl search` looks for a repair that does not. Figures here are in-sample: the repair was fitted on the rows "
+    "that it is measured on."
+)
+
+
+@dataclass
+class Trial:
+    scores: Floats
+    w1: list[float]
+    cost: float | None
+
+    @property
+    def unfairness(self) -> float:
+        return sum(self.w1)
+
+
+def study_part(examined: Examined) -> Part:
+    if not examined.inputs.groups:
+        return Part(TITLE)
+    if len(next(iter(examined.inputs.scored.values())).distribution.values) <= 2:
+        return Part(TITLE, left_out=["The cost of a repair needs scores, not decisions, in --score."])
+    try:
+        return Study(examined).part()
+    except TooFewCells:
+        need = f"The cost of a repair needs two groups of {MIN_CELL} rows or more for each attribute in --sensitive."
+        return Part(TITLE, left_out=[need])
+
+
+class Study:
+    def __init__(self, examined: Examined) -> None:
+        self._examined, self._names = examined, list(examined.inputs.groups)
+        self._score, scored = next(iter(examined.inputs.scored.items()))
+        self._sample = sample_of(examined, scored, scored.scores)
+        rows, groups = self._sample.scored, self._sample.groups.values()
+        self._members = memberships(self._sample)
+        self._fitter = Fitter(
+            rows.scores,
+            rows.weights,
+            [found.codes for found in groups],
+            examined.runner,
+            bounds=natural_bounds(rows.scores, rows.kind),
+            people=rows.counts,
+            known=[found.known for found in groups],
+        )
+        self._fitter.require_two_groups_each()
+        self._exact = [0.0] * len(self._names)
+        self._epsilons = epsilons_for(self._names, examined.settings.epsilon, self._exact)
+        self._cost_name = next((name for name, value in accuracy(rows).items() if value is not None), "")
+        self._trials: dict[tuple[object, ...], Trial] = {}
+        self._stages = self._path(self._exact)
+        self._sample.after = self._stages[-1].scores
+
+    def part(self) -> Part:
+        sample, everyone = self._sample, range(len(self._names))
+        changes = changes_of(sample, self._selected())
+        part = Part(TITLE, INTRO.format(score=self._score), winners_chart("winners-trial", changes, self._score))
+        part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
+        if any(self._epsilons):
+            part.charts.append(self._waterfall("waterfall-epsilon", "The same with a partial repair", self._epsilons))
+        else:
+            part.left_out.append("The waterfall for a partial repair needs --epsilon.")
+        part.charts += self._trade_off()
+        if not self._cost_name:
+            part.left_out.append("The cost in accuracy needs --label.")
+        else:
+            in_order = [tuple(everyone[:depth]) for depth in range(len(everyone) + 1)]
+            part.charts.append(self._arrows("arrows", "Fairness against accuracy, step by step", in_order))
+            if 1 < len(everyone) <= MOST_ORDERED_ATTRIBUTES:
+                every = [some for size in range(len(everyone) + 1) for some in combinations(everyone, size)]
+                part.charts.append(self._arrows("arrows-all-orders", "The same for every order", every))
+            elif len(everyone) > 1:
+                part.left_out.append(
+                    f"The plot of every order needs at most {MOST_ORDERED_ATTRIBUTES} attributes in --sensitive."
+                )
+        stages = {self._corrected(range(depth)): stage.scores for depth, stage in enumerate(self._stages)}
+        part.charts += score_charts(self._examined, sample, stages, self._score, "")
+        part.tables = [self._table(), *changes.sections()]
+        part.sentences, part.in_sample = [f"{self._sentence()} {' '.join(changes.sentences())}"], ["the repair study"]
+        part.sampled = [f"the repair study, on {STUDY_ROWS:,} rows"] if sample.partial else []
+        return part
+
+    def _sentence(self) -> str:
+        before, after = self._stages[0], self._stages[-1]
+        sentence = (
+            f"Giving every group the same distribution of {self._score} would take unfairness, the summed distance "
+            f"between groups' scores and everyone's, from {number(before.unfairness)} to "
+            f"{number(after.unfairness, beside=before.unfairness)} on these rows"
+        )
+        if self._cost_name:
+            sentence += f", and {FIGURES[self._cost_name]} from {number(before.cost)} to {number(after.cost)}"
+        return f"{sentence}. In that trial:"
+
+    def _selected(self) -> tuple[Bools, Bools] | None:
+        rows, share = self._sample.scored, self._examined.inputs.settings.approve
+        if rows.threshold is None:
+            return None
+        after = replace(rows, scores=self._sample.after)
+        threshold = rows.threshold if share is None else rows.outcome.cut_off(after.distribution, share).threshold
+        return rows.scores >= rows.threshold, after.scores >= threshold
+
+    def _trial(self, attributes: Sequence[int], epsilons: Sequence[float]) -> Trial:
+        """After correcting these attributes. Orders that share a set of attributes share the work."""
+        key = tuple((attribute, epsilons[attribute]) for attribute in sorted(attributes))
+        if key not in self._trials:
+            rows = replace(self._sample.scored, scores=self._fitter.fair_scores(epsilons, attributes))
+            groups = subsets(rows, self._members)
+            w1 = [max((group.w1() for group in groups.get(name, ())), default=0.0) for name in self._names]
+            self._trials[key] = Trial(rows.scores, w1, accuracy(rows).get(self._cost_name))
+        return self._trials[key]
+
+    def _order(self, epsilons: Sequence[float]) -> list[int]:
+        return self._fitter.chain(epsilons).order
+
+    def _path(self, epsilons: Sequence[float]) -> list[Trial]:
+        order = self._order(epsilons)
+        return [self._trial(order[:depth], epsilons) for depth in range(len(order) + 1)]
+
+    def _corrected(self, attributes: Sequence[int]) -> str:
+        return (
+            "fair for " + " and ".join(self._names[attribute] for attribute in attributes) if attributes else "before"
+        )
+
+    def _waterfall(self, name: str, title: str, epsilons: Sequence[float]) -> Chart:
+        steps = [self._names[a] + (f" (ε = {epsilons[a]:g})" if any(epsilons) else "") for a in self._order(epsilons)]
+        caption = (
+            "ε is the share of an attribute's unfairness that is kept."
+            if any(epsilons)
+            else "Correcting one attribute can also help or harm another."
+        )
+        return Chart(
+            name, title, caption, Waterfall(steps, [trial.unfairness for trial in self._path(epsilons)], UNFAIRNESS)
+        )
+
+    def _trade_off(self) -> list[Chart]:
+        kept, everyone = np.linspace(0, 1, 11), range(len(self._names))
+        trials = [self._trial(everyone, [epsilon] * len(everyone)) for epsilon in kept.tolist()]
+        if self._cost_name:
+            curve = np.array([(trial.unfairness, trial.cost) for trial in trials]).T
+            caption = "From a full repair on the left (ε = 0) to none on the right (ε = 1), in steps of 0.1."
+            drawing = Lines({"": {"": (curve[0], curve[1])}}, UNFAIRNESS, self._cost_axis, markers=True)
+        else:
+            caption = "ε is the share of unfairness that is kept: 0 is a full repair, and 1 is none."
+            series: Series = {
+                name: (kept, np.array([trial.w1[a] for trial in trials])) for a, name in enumerate(self._names)
+            }
+            drawing = Lines({"": series}, "ε", "w1", markers=True)
+        return [Chart("trade-off", "The trade-off over ε", caption, drawing)]
+
+    def _arrows(self, name: str, title: str, corrected: Sequence[tuple[int, ...]]) -> Chart:
+        trials = {subset: self._trial(subset, self._exact) for subset in corrected}
+        points = {self._corrected(subset): (trial.unfairness, trial.cost or 0.0) for subset, trial in trials.items()}
+        arrows = [
+            (self._corrected(a), self._corrected(b))
+            for a in corrected
+            for b in corrected
+            if len(b) == len(a) + 1 and set(a) < set(b)
+        ]
+        caption = "Each arrow corrects one more attribute." + (
+            " All orders end at the same place." if len(arrows) > len(self._names) else " Left is fairer."
+        )
+        return Chart(name, title, caption, Arrows(points, arrows, UNFAIRNESS, self._cost_axis))
+
+    @property
+    def _cost_axis(self) -> str:
+        better = "lower" if self._cost_name == "mse" else "higher"
+        return f"{FIGURES[self._cost_name].removeprefix('the ')} ({better} is better)"
+
+    def _table(self) -> Section:
+        rows = [
+            [
+                self._corrected(range(depth)),
+                *(number(w1, beside=self._stages[0].unfairness) for w1 in stage.w1),
+                "" if stage.cost is None else number(stage.cost),
+            ]
+            for depth, stage in enumerate(self._stages)
+        ]
+        return Section(
+            "Each step, in-sample", ["", *(f"w1 {name}" for name in self._names), self._cost_name], rows
+        ).without_empty_columns()
