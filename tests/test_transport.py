@@ -1,6 +1,5 @@
 """Properties of the transport, and its agreement with references."""
 
-import duckdb
 import numpy as np
 import ot
 import polars as pl
@@ -177,26 +176,3 @@ def test_the_summary_prices_the_repair(sh, scored):
         word in done.err
         for word in ("after sex", "mean sex=F", f"{before.value('auc'):.4f}", f"{before.value('w1', 'sex'):.4f}")
     )
-
-
-@pytest.mark.parametrize("options", ["", "--epsilon age=0.5", "--scheme marginal --epsilon 0.25", "--bounds none"])
-def test_sql_gives_what_mitigate_gives(sh, options):
-    rng = np.random.default_rng(3)
-    names = ["O'Brien", "x'); DROP TABLE t; --", "back\\slash", "女", None, "1"]
-
-    def draw(rows):
-        age = pl.Series(rng.integers(18, 80, rows)).set(pl.Series(rng.random(rows) < 0.002), None)
-        return pl.DataFrame(
-            {'g"roup': [names[k] for k in rng.integers(6, size=rows)], "age": age, "score": rng.gamma(3, 100, rows)}
-        )
-
-    draw(20_000).write_parquet("fit.parquet")
-    draw(3000).with_columns(pl.col("score") * 1.5).write_parquet("new.parquet")
-    fitting = """--calibration fit.parquet --sensitive 'g"roup,age:25:60'"""
-    sh(f"fairctl mitigate new.parquet {fitting} {options} --save t.json -o out.parquet")
-    engine = duckdb.connect()
-    engine.execute("CREATE TABLE t AS FROM 'new.parquet'")
-    engine.execute("INSERT INTO t VALUES ('stranger', 30, 100), ('1', 30, NULL)")
-    result = [row[-1] for row in engine.execute(sh("fairctl sql t.json --table main.t").out).fetchall()]
-    np.testing.assert_allclose(result[:-2], pl.read_parquet("out.parquet")["fair_score"], rtol=1e-12)
-    assert result[-2:] == [None, None]

@@ -28,13 +28,6 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
             return apply_repair(table, repair, settings, runner, notes, in_sample=False)
 
         settings.check_for(settings.method)
-        if settings.method == "smooth":
-            from fairctl.repairs.effects.layout import figure_sections
-            from fairctl.repairs.smooth.run import smooth
-
-            rows = smooth(data, settings, runner)
-            sections = figure_sections(rows.summary, "Repair (in-sample)")
-            return RepairedRows(rows.data, rows.notes, None, rows.summary, True, sections)
         calibration = data if settings.calibration is None else settings.calibration
         in_sample = _same_rows(data, calibration)
         wanted = [*method_named(settings.method).columns(settings), settings.label]

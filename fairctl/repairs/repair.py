@@ -16,6 +16,7 @@ from fairctl.render.layout import Section
 from fairctl.repairs.cap import Cap
 from fairctl.repairs.effects.sample import Sample
 from fairctl.results.display import Displayed
+from fairctl.sql.export import Exportable
 from fairctl.tables.appending import AnyFrame, apply_to_frame
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.conventions import Conventions
@@ -118,7 +119,7 @@ class Repair:
         return "fair_decision" if self.DECIDES else "fair_score"
 
 
-class SavedRepair(Repair, Document, Displayed):
+class SavedRepair(Repair, Document, Displayed, Exportable):
     """A repair that can be kept in a file, and applied to rows that it has never seen."""
 
     def write_files(self, given: Mapping[str, Any]) -> None:

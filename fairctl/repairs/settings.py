@@ -163,7 +163,7 @@ _TAKES = {
         *("epsilon", "target_unfairness", "within", "level_up", "scheme", "ties", "min_cell", "stages"),
     ],
     "thresholds": [*_SAVED, "approve", "constraint", "tolerance"],
-    "smooth": [*_SCORES, "strength", *SimilaritySettings.options()],
+    "smooth": [*_SCORES, "where", "strength", *SimilaritySettings.options()],
 }
 """The options that only some methods take."""
 _FREE_AFTER_FIT = {

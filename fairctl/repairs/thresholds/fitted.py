@@ -24,6 +24,8 @@ from fairctl.tables.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
+    from fairctl.sql.query import Query
+
 MOST_SHOWN = 20
 
 
@@ -103,6 +105,12 @@ class Thresholds(SavedRepair):
         findings = treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
         findings.sections[:0] = self.sections(sample.least_rows)
         return findings
+
+    def sql_result(self, query: "Query") -> str:
+        from fairctl.repairs.thresholds.sql import thresholds_sql
+
+        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
+        return thresholds_sql(query, self.score, self.bounds, self.attributes, rules)
 
     def sections(self, least_rows: int = 0) -> list[Section]:
         lines = self._lines(least_rows)

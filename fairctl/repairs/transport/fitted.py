@@ -16,7 +16,6 @@ from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.grouping import KnownAttribute, cell_name, read_matched, require_levels
 from fairctl.repairs.repair import Findings, Repaired, SavedRepair
 from fairctl.repairs.transport.schemes import Chain, StagedScores, draws_of
-from fairctl.repairs.transport.sql import transport_sql
 from fairctl.repairs.transport.stage import CellMap, Stage
 from fairctl.repairs.transport.strata import match_strata, require_strata
 from fairctl.repairs.transport.treatment import treatment_findings
@@ -26,6 +25,8 @@ from fairctl.tables.table import Table, name_key
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from fairctl.sql.query import Query
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -186,10 +187,11 @@ class Transport(SavedRepair):
         columns = [*self.within, *(self.attributes[attribute] for attribute in stage.attributes)]
         return cell_name(columns, [*self.strata[cell.stratum], *cell.levels])
 
-    def to_sql(self, table: str = "scores", name: str = "fair_score") -> str:
+    def sql_result(self, query: "Query") -> str:
+        from fairctl.repairs.transport.sql import map_sql
+
         require(self.id is None, "A map with --ties split cannot be written as SQL: its hash has no portable form.")
-        require(not (self.within or self.cap or self.chain.level_up), "This map cannot be written as SQL yet.")
-        return transport_sql(self.score, self.attributes, self.chain, table, name)
+        return map_sql(query, self.score, self.attributes, self.within, self.strata, self.chain, self.cap)
 
     def sections(self) -> list[Section]:
         stages = zip(self.stage_columns, self.chain.epsilons, self.chain.stages, strict=True)
