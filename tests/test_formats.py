@@ -3,11 +3,12 @@
 import csv
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from helpers import ADULT_TEST, selections
+from helpers import ADULT_TEST, ROOT, grouped, selections
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
@@ -28,7 +29,7 @@ def test_json_and_csv_hold_the_same_flat_list(sh, scored):
     document = json.loads(sh(f"{line} --format json").out)
     assert (document["format"], document["version"], document["rows"], document["passed"]) == (
         "fairctl.audit",
-        1,
+        2,
         3000,
         True,
     )
@@ -43,7 +44,7 @@ def test_the_table_fits_80_columns(adult_models):
     long_names = fairctl.audit(selections(**{"a" * 150: (1, 9), "語" * 60: (4, 9)}), sensitive="g")
     for text in (audit.render(), audit.render(detail=True), long_names.render(detail=True)):
         assert max(map(cell_len, text.splitlines())) <= 80
-    assert all(word in str(audit) for word in ("roughness", "impact_ratio", "w1", "auc", "Amer-Indian-Eskimo"))
+    assert all(word in str(audit) for word in ("roughness", "impact_ratio", "w1", "AUC", "Amer-Indian-Eskimo"))
 
 
 def test_the_terminal_obeys_nothing(nasty, sh):
@@ -79,3 +80,34 @@ def test_local_law_144_tables(sh):
     text = " ".join(sh("fairctl audit --sensitive sex,race --ll144", stdin=frame.write_csv()).out.split())
     for words in ("F 100 30 0.300 0.500", "c † 3", "by sex*race", "Scoring rates", "not counted above: 3"):
         assert words in text
+
+
+def test_local_law_144_divides_by_the_most_selected_category(sh):
+    line = f"fairctl audit {ROOT}/tests/cases/ll144.csv --sensitive sex,race --favourable high --ll144"
+    for more, ratio in (("--reference race=White", 0.480), ("--reference race=White --min-share 0.02", 0.533)):
+        text = sh(f"{line} {more}").out
+        assert re.search(rf"\n  Black .* {ratio:.3f}\n", text) and "ratios of score" in text and "Scoring" not in text
+    table = pl.read_csv(sh(f"{line} --format csv").stdout)
+    assert table.filter(category="Black")["impact_ratio"].item() == pytest.approx(0.48)
+
+
+def test_local_law_144_follows_a_low_favourable_end_and_gives_the_median():
+    rows = grouped(A=[10, 20, 30, 40, 50, 110], B=[60, 70, 80, 90, 100, 5]).with_columns(h=pl.lit("all"))
+    options = {"sensitive": "g,h", "favourable": "low", "reference": "g=B"}
+    text = " ".join(fairctl.audit(rows, **options).render(ll144=True).split())
+    assert "A 6 5 0.833 1.000 B 6 1 0.167 0.200" in text and "below the median of all scores, 55.00" in text
+    assert "below the median of all scores, 55.00" in fairctl.report(rows, ll144=True, **options).html
+
+
+@pytest.mark.parametrize(
+    ("option", "format"), [("ll144", "json"), ("ll144", "junit"), ("detail", "csv"), ("show_small", "table")]
+)
+def test_a_view_is_refused_by_a_format_that_cannot_show_it(nasty, option, format):
+    with pytest.raises(fairctl.InputError, match=f"`{option}` has no effect on {format}"):
+        nasty.render(format, **{option: True})
+
+
+def test_junit_with_no_limits_holds_the_findings():
+    suite = ElementTree.fromstring(fairctl.audit(selections(A=(9, 30), B=(18, 30)), sensitive="g").render("junit"))[0]
+    assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("2", "0", "1")
+    assert "50% as often" in suite.find("testcase/system-out").text

@@ -1,23 +1,49 @@
 """An audit as users get it: the findings, and the ways to show them."""
 
 from fairctl.auditing.findings import AuditFindings
+from fairctl.auditing.views.findings import findings_section
 from fairctl.auditing.views.junit import junit
-from fairctl.auditing.views.tables import audit_sections, heading, ll144_sections
+from fairctl.auditing.views.ll144 import ll144_csv, ll144_sections
+from fairctl.auditing.views.segments import segment_table
+from fairctl.auditing.views.settings import ViewSettings
+from fairctl.auditing.views.small import passed_on
+from fairctl.auditing.views.summary import headline_gaps, legend, summary_table
+from fairctl.auditing.views.tables import detail_sections
+from fairctl.auditing.views.terms import INTERVALS, heading
 from fairctl.auditing.views.verdicts import checks_section
-from fairctl.base.errors import require
+from fairctl.base.errors import require_choice
 from fairctl.render.layout import Section
 from fairctl.render.terminal import WIDTH
 
+MOST_CHECKS = 6
+MOST_ROWS = 16
+"""Of groups or segments, shared among the attributes, unless all are asked for."""
+
 
 class Audit(AuditFindings):
-    def sections(self, *, detail: bool = False, ll144: bool = False, as_page: bool = True) -> list[Section]:
-        require(not ll144 or self.intersections, "--ll144 needs both attributes, as in --sensitive sex,race.")
-        body = ll144_sections(self) if ll144 else audit_sections(self, detail=detail)
-        # A page is read from the top, and a terminal from the bottom.
-        if not as_page:
-            return [heading(self), *body, *checks_section(self)]
-        notes = [Section("Notes", lines=[note.text for note in self.notes])] if self.notes else []
-        return [heading(self), *checks_section(self), *body, *notes]
+    def sections(self, *, detail: bool = False, ll144: bool = False) -> list[Section]:
+        """The answer first: findings, verdicts, and then the tables."""
+        tables = (ll144_sections(self) if ll144 else []) + (detail_sections(self) if detail else [])
+        if ll144 and not detail:
+            return [heading(self), *checks_section(self, MOST_CHECKS), *tables]
+        hints = [INTERVALS]
+        if not detail:
+            tables = self._compact_tables()
+            hints += [legend(tables, "favourable"), "--detail shows every metric."]
+        checks = checks_section(self, None if detail else MOST_CHECKS)
+        footer = Section("", lines=[" ".join(filter(None, hints))])
+        return [heading(self), findings_section(self), *checks, *tables, footer]
+
+    def _compact_tables(self) -> list[Section]:
+        if not self.attributes:
+            return detail_sections(self)
+        most = max(5, MOST_ROWS // len(self.attributes))
+        tables = []
+        for attribute in self.attributes:
+            tables.append(summary_table(self, attribute, most))
+            tables[-1].lines += headline_gaps(self, attribute)
+            tables += [segment_table(self, attribute, most)] if self.segments else []
+        return tables
 
     def render(
         self,
@@ -29,11 +55,21 @@ class Audit(AuditFindings):
         width: int = WIDTH,
         colour: bool = False,
     ) -> str:
+        require_choice("--format", format, self.FORMATS)
+        ViewSettings.of({"detail": detail, "ll144": ll144, "show_small": show_small}).require_shown_in(format)
         if format == "junit":
             return junit(self)
-        return self._drawn(
-            format, lambda: self.sections(detail=detail, ll144=ll144, as_page=format == "markdown"), width, colour
-        )
+        if format == "csv" and ll144:
+            return ll144_csv(self)
+
+        def sections() -> list[Section]:
+            if format != "markdown":
+                return self.sections(detail=detail, ll144=ll144)
+            shown = passed_on(self, show_small=show_small)
+            notes = [Section("Notes", lines=[note.text for note in shown.notes])] if shown.notes else []
+            return shown.sections(detail=detail, ll144=ll144) + notes
+
+        return self._drawn(format, sections, width, colour)
 
     def __str__(self) -> str:
         return self.render()

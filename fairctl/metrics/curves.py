@@ -1,12 +1,17 @@
 """Curves for figures. Each is an aggregate over many rows, so none shows an individual."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Floats, Ints, tally
 from fairctl.metrics.individual import Pairs
+from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.ratios import lowest_ratio
+from fairctl.metrics.scored import Scored
 from fairctl.stats.distribution import Distribution
+from fairctl.stats.intervals import critical_value
 
 DENSITY_BINS = 60
 
@@ -19,17 +24,47 @@ def density(scores: Distribution, edges: Floats) -> Floats:
     )
 
 
-def impact_ratios(
-    groups: Sequence[Distribution], thresholds: Floats, *, low_is_favourable: bool, reference: int | None
-) -> Floats:
-    """An attribute's impact ratio at each threshold. NaN where it is undefined."""
-    below = np.array([group.share_below(thresholds) for group in groups]).T
-    ratios = np.full(len(thresholds), np.nan)
-    for position, shares in enumerate(below if low_is_favourable else 1 - below):
-        top = shares.max() if reference is None else shares[reference]
-        if top and shares.min() < 1:
-            ratios[position] = shares.min() / top
-    return ratios
+def lowest_ratios(groups: Sequence[Distribution], thresholds: Floats, outcome: Outcome) -> Floats:
+    """The lowest favourable rate over the highest, at each threshold. NaN where every decision is the same."""
+    shares = np.array([outcome.favoured_share(group, thresholds) for group in groups])
+    return lowest_ratio(shares.T)
+
+
+@dataclass
+class Bands:
+    """Outcomes beside scores, both per unit of exposure, in the bands of score that hold enough rows."""
+
+    positions: Ints
+    expected: Floats
+    actual: Floats
+    error: Floats
+    """The standard error of `actual`."""
+
+    @property
+    def actual_to_expected(self) -> Floats:
+        return self._over_expected(self.actual)
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats]:
+        margin = critical_value() * self.error
+        return self._over_expected(self.actual - margin), self._over_expected(self.actual + margin)
+
+    def _over_expected(self, values: Floats) -> Floats:
+        return np.divide(values, self.expected, out=np.full(len(values), np.nan), where=self.expected > 0)
+
+
+def by_band(scored: Scored, whole: Distribution, count: int, least_rows: int) -> Bands:
+    """The bands hold equal shares of `whole`, as far as tied scores allow."""
+    rows = scored.with_labels()
+    bands = np.searchsorted(whole.quantile(np.arange(1, count) / count), rows.scores)
+    ones = np.ones(len(bands))
+    weights, label_weights = (ones if given is None else given for given in (rows.weights, rows.label_weights))
+    outcomes, people = label_weights * np.asarray(rows.labels), ones if rows.counts is None else rows.counts
+    kept = np.flatnonzero(tally(bands, count, people * (weights > 0)) >= least_rows)
+    totals = np.maximum(tally(bands, count, weights), 1e-300)
+    expected, actual = (tally(bands, count, sums) / totals for sums in (weights * rows.scores, outcomes))
+    squares = (outcomes - weights * actual[bands]) ** 2 / np.maximum(people, 1)
+    return Bands(kept, expected[kept], actual[kept], (np.sqrt(tally(bands, count, squares)) / totals)[kept])
 
 
 def gap_by_distance(pairs: Pairs, scores: Floats) -> tuple[Floats, Floats, Floats]:

@@ -23,4 +23,4 @@ class Section:
 
     def text_columns(self) -> set[int]:
         """The columns that read best flush left: the names, and any that hold more than a bare number."""
-        return {0, *(i for row in self.rows for i, cell in enumerate(row) if " " in cell or self.prose)}
+        return {0, *(i for row in self.rows for i, cell in enumerate(row) if " " in cell.strip() or self.prose)}

@@ -12,11 +12,14 @@ def markdown(sections: Sequence[Section]) -> str:
 
     blocks = []
     for position, section in enumerate(sections):
-        blocks.append(f"{'###' if position else '##'} {markdown_safe(section.title)}")
+        if section.title:
+            blocks.append(f"{'###' if position else '##'} {markdown_safe(section.title)}")
         if section.rows:
             left = section.text_columns()
             rule = "|" + "|".join("---" if i in left else "--:" for i in range(len(section.header))) + "|"
             blocks.append("\n".join([line(section.header), rule, *map(line, section.rows)]))
-        if section.lines:
+        if not section.title and not section.rows:
+            blocks += map(markdown_safe, section.lines)
+        elif section.lines:
             blocks.append("\n".join(f"- {markdown_safe(sentence)}" for sentence in section.lines))
     return "\n\n".join(blocks) + "\n"

@@ -10,7 +10,7 @@ from fairctl.render.text import printable
 def notebook(sections: Sequence[Section]) -> str:
     blocks = []
     for section in sections:
-        blocks.append(f"<h4>{_text(section.title)}</h4>")
+        blocks += [f"<h4>{_text(section.title)}</h4>"] if section.title else []
         if section.rows:
             left = section.text_columns()
             body = "".join(_row("td", cells, left) for cells in section.rows)

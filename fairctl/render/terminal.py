@@ -11,6 +11,7 @@ from fairctl.render.text import printable
 
 WIDTH = 80
 NAME_WIDTH = 32
+_INTERVAL = re.compile(r"\[\S+, \S+\]")
 _COLOURS = {"PASS": "32", "FAIL": "31", "INCONCLUSIVE": "33"}
 
 
@@ -19,16 +20,20 @@ def terminal(sections: Sequence[Section], width: int = WIDTH, *, colour: bool = 
     for section in sections:
         lines = [f"\x1b[1m{line}\x1b[0m" if colour else line for line in wrapped(section.title, width)]
         lines += _table(section, width) if section.rows else []
+        indent = "  " if lines else ""
         for sentence in section.lines:
-            lines += [_coloured(line) if colour else line for line in wrapped(sentence, width, "  ")]
+            lines += [_coloured(line) if colour else line for line in wrapped(sentence, width, indent)]
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 
 
 def wrapped(text: str, width: int, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text), width, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
-    )
+    # An interval stays on one line. No text holds a NUL once it is printable.
+    glued = _INTERVAL.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(glued, width, initial_indent=indent, subsequent_indent=indent * 2, break_on_hyphens=False)
+    # textwrap counts characters, and some are two cells wide.
+    lines = [part for line in lines for part in (chop_cells(line, width) if cell_len(line) > width else [line])]
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _coloured(line: str) -> str:

@@ -16,7 +16,7 @@ class Dots:
     """One line per label, with a dot and its interval for each series."""
 
     labels: list[str]
-    series: dict[str, Sequence[Estimate | None]]
+    series: Mapping[str, Sequence[Estimate | None]]
     axis: str
     guides: dict[str, float] = field(default_factory=dict)
     percent: bool = False
@@ -36,6 +36,7 @@ class Lines:
     """The low and high ends of a curve's interval, by its name."""
     x_labels: Sequence[str] = ()
     """Names for x = 0, 1, 2 and so on, such as periods."""
+    x_guides: Mapping[str, float] = field(default_factory=dict)
     percent: bool = False
 
 
@@ -44,7 +45,8 @@ class HeatMap:
     rows: list[str]
     columns: list[str]
     values: Floats
-    axis: str
+    """The lowest is the darkest."""
+    texts: list[list[str]]
 
 
 @dataclass
@@ -136,3 +138,9 @@ class Part:
     """For the provenance: what was measured on a sample, as in "the repair study, on 200,000 rows"."""
     in_sample: list[str] = field(default_factory=list)
     """For the provenance: what was measured on the rows that it was fitted on."""
+    paragraphs: list[list[str]] = field(default_factory=list)
+    """The lines of each paragraph of the user's own text."""
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.charts or self.paragraphs or any(table.rows or table.lines for table in self.tables))

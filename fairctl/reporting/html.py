@@ -3,12 +3,13 @@
 import os
 import re
 from importlib import resources
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
-from fairctl.auditing.views.sentences import audit_sentences
-from fairctl.auditing.views.verdicts import check_finding, check_name, outcome
+from fairctl.auditing.views.terms import INTERVALS, headcount
+from fairctl.auditing.views.verdicts import check_finding, check_name, leading_checks, outcome
 from fairctl.base.errors import counted
 from fairctl.base.runner import Runner
 from fairctl.metrics.catalogue import CATALOGUE
@@ -16,9 +17,10 @@ from fairctl.render.text import printable
 from fairctl.reporting.charts import Chart
 from fairctl.reporting.contents import Contents, Record
 from fairctl.reporting.figures import draw
+from fairctl.reporting.first_screen import first_screen
 
 MOST_BYTES = 1_450_000
-MOST_CHECKS = 100
+MOST_CHECKS = 12
 
 
 def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
@@ -31,24 +33,13 @@ def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
     )
     environment.filters["options"] = _with_options_unbroken
     template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
-    audit, parts = contents.audit, contents.parts
-    subtitle = f"{os.path.basename(record.input) or record.input}, {counted(record.rows, 'row')}. {contents.subtitle}"
-    sentences = [*(audit_sentences(audit) if audit else []), *(line for part in parts for line in part.sentences)]
-    checks = sorted(audit.checks, key=lambda check: check.verdict == "pass")[:MOST_CHECKS] if audit else []
+    parts, opening = contents.parts, _opening(record, contents)
+    meanings = {name: definition.meaning for name, definition in CATALOGUE.items()}
     figures: dict[int, Markup] = {}
 
     def rendered() -> str:
         return template.render(
-            title=title,
-            subtitle=subtitle,
-            sentences=sentences,
-            audit=audit,
-            outcome=outcome(audit) if audit else "",
-            checks=[(check.verdict, check_name(check), check_finding(check)) for check in checks],
-            warnings=[note.text for note in record.notes if note.level == "warning"],
-            parts=parts,
-            meanings={name: definition.meaning for name, definition in CATALOGUE.items()},
-            figure=lambda chart: figures.get(id(chart)),
+            opening, title=title, parts=parts, meanings=meanings, figure=lambda chart: figures.get(id(chart))
         )
 
     # Each chapter's first figures get room first, so a crowded page loses only later ones.
@@ -65,8 +56,27 @@ def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
     return rendered()
 
 
+def _opening(record: Record, contents: Contents) -> dict[str, Any]:
+    """What the template needs for the first screen."""
+    audit = contents.audit
+    cards, sentences = first_screen(audit) if audit else ([], [])
+    checks, more_checks = leading_checks(audit, MOST_CHECKS) if audit else ([], "")
+    size = counted(record.rows, "row") + (f", {headcount(audit, audit.people)}" if audit and audit.count else "")
+    return {
+        "subtitle": f"{os.path.basename(record.input) or record.input}, {size}. {contents.subtitle}",
+        "audit": audit,
+        "cards": cards,
+        "sentences": [*(line for part in contents.parts for line in part.sentences), *sentences],
+        "outcome": outcome(audit) if audit else "",
+        "checks": [(check.verdict, check_name(check), check_finding(check)) for check in checks],
+        "more_checks": more_checks,
+        "notes": (audit or record).notes,
+        "intervals": INTERVALS,
+    }
+
+
 def _with_options_unbroken(text: str) -> Markup:
-    return Markup(re.sub(r"(?<= )--[a-z-]+", r"<code>\g<0></code>", str(escape(printable(text)))))
+    return Markup(re.sub(r"(?<![^ (])--[a-z][a-z0-9-]*", r"<code>\g<0></code>", str(escape(printable(text)))))
 
 
 def _inline(chart: Chart, prefix: str) -> Markup:

@@ -9,10 +9,9 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairctl.auditing.audit import audited, individual_part
-from fairctl.auditing.gate import Gate
-from fairctl.auditing.inputs import read_inputs
-from fairctl.auditing.policy import with_policy
+from fairctl.auditing.audit import run_audit
+from fairctl.auditing.views.settings import PassedOnSettings
+from fairctl.auditing.views.small import passed_on
 from fairctl.base.errors import InputError, require_choice
 from fairctl.base.files import PathLike, whole_output
 from fairctl.base.notes import Note
@@ -20,6 +19,7 @@ from fairctl.base.runner import Runner
 from fairctl.base.settings import Threaded
 from fairctl.render.layout import Section
 from fairctl.reporting.chapters.provenance import provenance_part
+from fairctl.reporting.chapters.statement import statement_parts
 from fairctl.reporting.charts import Chart
 from fairctl.reporting.contents import Contents, Examined, Record
 from fairctl.reporting.figures import draw
@@ -96,6 +96,7 @@ def report(data: Any, settings: ReportSettings) -> Report:
     """`data` is a table, a result of a kind in `RECORDS`, or the path of either."""
     source: Any = data if type(data) in RECORDS else as_source(data)
     record = source if type(source) in RECORDS else saved_record(source) if isinstance(source, Source) else None
+    statement = [] if settings.text is None else statement_parts(settings.text)
     with settings.running() as runner:
         if record is None:
             record, contents, table = _from_table(source, settings, runner)
@@ -103,17 +104,16 @@ def report(data: Any, settings: ReportSettings) -> Report:
             allowed = PageSettings.options() | Threaded.options()
             settings.refuse("needs the rows, and this is a saved result", *(settings.given.keys() - allowed))
             contents, table = RECORDS[type(record)](record, settings), None
-        contents.parts.append(provenance_part(source, table, record, contents, settings.given))
+        if contents.audit is None:
+            settings.refuse("applies only to an audit", *PassedOnSettings.options())
+        contents.parts = [*statement, *contents.parts, provenance_part(source, table, record, contents, settings.given)]
         html = page(settings.title, record, contents, runner)
     return Report(html, record, [chart for part in contents.parts for chart in part.charts])
 
 
 def _from_table(source: Data, settings: ReportSettings, runner: Runner) -> tuple[Record, Contents, Table]:
-    settings = with_policy(settings)
-    gate, inputs = Gate(settings), read_inputs(source, settings)
-    individual = individual_part(inputs, runner)
-    audit = audited(inputs, individual, gate, runner)
-    contents = table_contents(Examined(audit, inputs, individual, settings, runner))
-    if individual:
-        individual.write_worst_pairs()
-    return audit, contents, inputs.table
+    run = run_audit(source, settings, runner)
+    shown = passed_on(run.findings, show_small=settings.show_small)
+    contents = table_contents(Examined(shown, run.inputs, run.individual, settings, runner))
+    run.write_worst_pairs()
+    return run.findings, contents, run.inputs.table

@@ -1,6 +1,8 @@
 """An audit's checks as JUnit XML."""
 
 from fairctl.auditing.findings import AuditFindings
+from fairctl.auditing.views.findings import findings_section
+from fairctl.auditing.views.terms import heading
 from fairctl.auditing.views.verdicts import check_finding, check_name
 from fairctl.render.text import printable
 
@@ -8,21 +10,28 @@ from fairctl.render.text import printable
 def junit(audit: AuditFindings) -> str:
     from xml.etree import ElementTree
 
-    failures = sum(map(audit.blocked_by, audit.checks))
-    skipped = sum(check.verdict != "pass" for check in audit.checks) - failures
-    counts = {"tests": str(len(audit.checks)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", {"name": "fairctl audit", **counts})
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name="fairctl audit")
+
+    def case(name: str) -> ElementTree.Element:
+        classname = printable(f"fairctl.{audit.scores[-1]}")
+        return ElementTree.SubElement(suite, "testcase", classname=classname, name=printable(name))
+
     for check in audit.checks:
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=printable(f"fairctl.{check.score}"), name=printable(check_name(check))
-        )
-        finding = printable(f"{check_name(check)}: {check_finding(check)}")
+        tested, finding = case(check_name(check)), printable(f"{check_name(check)}: {check_finding(check)}")
         if check.verdict == "pass":
-            ElementTree.SubElement(case, "system-out").text = finding
+            ElementTree.SubElement(tested, "system-out").text = finding
         elif audit.blocked_by(check):
-            ElementTree.SubElement(case, "failure", type=check.verdict, message=finding).text = finding
+            ElementTree.SubElement(tested, "failure", type=check.verdict, message=finding).text = finding
         else:
-            ElementTree.SubElement(case, "skipped", message=f"Inconclusive: {finding}")
+            ElementTree.SubElement(tested, "skipped", message=f"Inconclusive: {finding}")
+    if not audit.checks:
+        # Many CI systems take an empty suite for a broken job.
+        lines = [*heading(audit).lines, *findings_section(audit).lines]
+        ElementTree.SubElement(case("the audit ran"), "system-out").text = "\n".join(map(printable, lines))
+        ElementTree.SubElement(case("limits"), "skipped", message="No limits were set. Add --min, --max or --policy.")
+    tags = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    for element in (root, suite):
+        element.attrib |= {name: str(len(suite.findall(tag))) for name, tag in tags.items()}
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"

@@ -1,70 +1,161 @@
-"""An audit's findings in plain words."""
+"""One attribute's findings in plain words. No sentence claims more than its interval."""
 
-from fairctl.auditing.findings import AuditFindings
+from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared, beyond_chance
+from fairctl.auditing.views.small import HIDDEN, LEAST_ROWS
+from fairctl.auditing.views.terms import in_words
 from fairctl.base.errors import quoted
 from fairctl.metrics.record import Metric
-from fairctl.render.text import number
-
-FOUR_FIFTHS = 0.8
+from fairctl.render.text import Digits
 
 
-def audit_sentences(audit: AuditFindings) -> list[str]:
-    sentences = []
-    for attribute in audit.attributes:
-        ratio = ratio_of(audit, attribute, audit.scores[0])
-        if ratio:
-            sentences.append(_about_attribute(audit, attribute, ratio))
-    for name, words in (
-        ("auc", "Ranking accuracy (AUC, where 0.5 is a coin toss and 1 is perfect)"),
-        ("mse", "Mean squared error"),
-    ):
-        values = [(score, audit.value(name, score=score)) for score in audit.scores]
-        if values[0][1] is not None:
-            sentences.append(f"{words} is {' and '.join(f'{number(value)} for {score}' for score, value in values)}.")
-            break
-    if roughness := audit.get("roughness"):
-        share = f"{roughness.value or 0:.0%} of those between any two people, in squared terms"
-        finding = f"cannot be judged: {roughness.note}" if roughness.value is None else f"are {share}"
-        sentences.append(f"Differences in {roughness.score} between similar people {finding}.")
-    return sentences
-
-
-def ratio_of(audit: AuditFindings, attribute: str, score: str) -> Metric | None:
-    """The ratio of decisions where there are any, and else of scores past the median."""
-    return audit.get("impact_ratio", attribute, score=score) or audit.get("scoring_ratio", attribute, score=score)
-
-
-def _about_attribute(audit: AuditFindings, attribute: str, ratio: Metric) -> str:
-    if ratio.value is None:
-        return f"By {attribute}, groups cannot be compared: {ratio.note}."
-    decided = ratio.metric == "impact_ratio"
-    rates = (
-        audit.value("favourable_rate" if decided else "scoring_rate", attribute, group, score=ratio.score)
-        for group in (ratio.worst, ratio.versus)
-    )
-    outcome = "gets the favourable decision" if decided else "is on the favourable side of the median"
-    if ratio.worst == ratio.versus:
-        sentence = f"By {attribute}, no group {outcome} less often than {quoted(ratio.versus)}."
+def attribute_sentences(compared: Compared) -> list[str]:
+    lead = f"By {compared.attribute}{' (inferred)' * (compared.attribute in compared.audit.inferred)}, "
+    worst, ranked = compared.worst(compared.measure), compared.ranked()
+    if worst:
+        sentences = [lead + gap_words(compared, worst) + ".", _claim(compared, worst), _weighted(compared, worst)]
+    elif (obstacle := _obstacle(compared)) or len(ranked) < 2:
+        sentences = [f"{lead}groups cannot be compared: {obstacle or 'there are fewer than two'}."]
     else:
-        if ratio.value >= FOUR_FIFTHS:
-            verdict = "within the four-fifths guideline"
-        elif (ratio.high or 1) >= FOUR_FIFTHS:
-            verdict = "below the four-fifths guideline, though with so few rows that could be chance"
-        else:
-            verdict = "below the four-fifths guideline by more than chance explains"
-        shares = " against ".join(f"{rate or 0:.1%}" for rate in rates)
-        sentence = (
-            f"By {attribute}, {quoted(ratio.worst)} {outcome} {_percent(ratio.value)} as often as "
-            f"{quoted(ratio.versus)} ({shares}). That is {verdict}."
-        )
-    last = ratio_of(audit, attribute, audit.scores[-1])
-    if last and last is not ratio:
-        sentence += (
-            f" With {last.score}, the lowest ratio is {'undefined' if last.value is None else _percent(last.value)}."
-        )
-    return sentence
+        figures = levels_in_words(compared, ranked[0], ranked[-1])
+        name = "the favourable rate" if compared.decided else f"the mean of {compared.score}"
+        sentences = [f"{lead}{name} is {figures[0]} for {quoted(ranked[0])} and {figures[1]} for {quoted(ranked[-1])}."]
+    sentences += [_adjusted(compared), _pooled(compared), _opportunity(compared), _last_score(compared)]
+    return [sentence for sentence in sentences if sentence]
 
 
-def _percent(ratio: float) -> str:
-    """Never rounded up onto the guideline."""
-    return f"{min(ratio, 0.799):.1%}" if 0.795 <= ratio < FOUR_FIFTHS else f"{ratio:.0%}"
+def gap_words(compared: Compared, gap: Metric) -> str:
+    group, versus = gap.group or "", gap.versus or ""
+    own, other = levels_in_words(compared, group, versus)
+    if compared.decided:
+        return (
+            f"{quoted(group)} gets the favourable decision {ratio_words(gap.value)} as often as {quoted(versus)} "
+            f"({own} against {other})"
+        )
+    sizes = gap_size(compared.get("mean_gap", group), gap)
+    return f"{quoted(group)} averages {sizes} {compared.score} than {quoted(versus)} ({own} against {other})"
+
+
+def ratio_words(ratio: float | None) -> str:
+    """Never rounded onto the guideline, or onto parity."""
+    if ratio is None:
+        return "undefined"
+    for mark in (FOUR_FIFTHS, 1.0):
+        if mark - 0.005 <= ratio < mark:
+            return f"{min(ratio, mark - 0.001):.1%}"
+    return f"{ratio:.0%}"
+
+
+def span(metric: Metric) -> str:
+    """An interval, as it is written in a sentence."""
+    if metric.metric.endswith("impact_ratio"):
+        return f"[{ratio_words(metric.low or 0.0)}, {'inf' if metric.high is None else ratio_words(metric.high)}]"
+    return Digits([metric], percent="percent" in metric.metric, signed=True).interval(metric)
+
+
+def levels_in_words(compared: Compared, *groups: str, metric: str | None = None) -> list[str]:
+    found = [compared.get(metric or compared.level, group) for group in groups]
+    digits = Digits(found, percent=compared.decided)
+    return [digits.number(level.value if level else None) for level in found]
+
+
+def gap_size(*gaps: Metric | None) -> str:
+    """A gap in the score's own units and in per cent, as in "14,088 (12.2%) less"."""
+    known = {gap.metric: gap for gap in gaps if gap and gap.value is not None}.values()
+    sizes = [Digits([gap], percent="percent" in gap.metric).number(abs(gap.value or 0)) for gap in known]
+    signs = {(gap.value or 0) < 0 for gap in known}
+    # A gap in money and one in per cent come from two fits, and near zero they can differ in sign.
+    size = sizes[-1] if len(sizes) == 1 or len(signs) > 1 else f"{sizes[0]} ({sizes[1]})"
+    return f"{size} {'less' if ([*known][-1].value or 0) < 0 else 'more'}"
+
+
+def _chance(gap: Metric) -> str:
+    return "more than chance explains" if beyond_chance(gap) else "within what chance explains"
+
+
+def _claim(compared: Compared, worst: Metric) -> str:
+    best = compared.ranked()[-1]
+    if not compared.decided:
+        return f"That is {_chance(worst)} {span(worst)}."
+    top = compared.value("favourable_rate", best) or 0.0
+    if top > (compared.value("favourable_rate", worst.versus) or 0.0):
+        lowest = compared.ranked()[0]
+        ratio = ratio_words((compared.value("favourable_rate", lowest) or 0.0) / top)
+        return (
+            f"That is {_chance(worst)} {span(worst)}. Against the most favoured group, {quoted(best)}, "
+            f"{quoted(lowest)} is at {ratio}."
+        )
+    if (worst.value or 0.0) < FOUR_FIFTHS:
+        certain = worst.high is not None and worst.high < FOUR_FIFTHS
+        doubt = " by more than chance explains" if certain else ", though chance could explain that"
+        return f"That is below the four-fifths guideline{doubt} {span(worst)}."
+    if (worst.low or 0.0) >= FOUR_FIFTHS:
+        return f"That is within the four-fifths guideline {span(worst)}."
+    return f"That reaches four-fifths, but {too_few(worst.rows)} {span(worst)}."
+
+
+def too_few(rows: int | None) -> str:
+    return "so few rows prove nothing" if (rows or 0) < 100 else "the rows are too few to prove it"
+
+
+def _obstacle(compared: Compared) -> str | None:
+    whole = compared.get(compared.measure) or compared.get("w1")
+    if whole is None or whole.value is not None:
+        return None
+    if whole.note == HIDDEN:
+        return None if compared.ranked()[1:] else f"with under {LEAST_ROWS} in a group, {too_few(0)}"
+    return whole.note
+
+
+def _weighted(compared: Compared, worst: Metric) -> str:
+    usual = compared.value("impact_ratio_weighted", worst.group)
+    return (
+        "" if usual is None else f"Weighting by the probabilities, which understates gaps, gives {ratio_words(usual)}."
+    )
+
+
+def _adjusted(compared: Compared) -> str:
+    if not compared.has(compared.adjusted):
+        return ""
+    controls = compared.audit.controls
+    lead = f"With {in_words(controls) if len(controls) <= 4 else f'{len(controls)} controls'} held equal, "
+    worst = compared.worst(compared.adjusted)
+    if worst is None:
+        notes = (compared.get(compared.adjusted, group) for group in compared.ranked())
+        reason = next((found.note for found in notes if found and found.note), "no two groups can be compared")
+        return f"{lead}the gap is not shown: {reason}."
+    if compared.decided:
+        points = Digits([worst], percent=True, signed=True)
+        size = points.number(abs(worst.value or 0)).strip("+%")
+        finding = f"gets it {size} points {'less' if (worst.value or 0) < 0 else 'more'} often"
+        ends = points.interval(worst).replace("%", "")
+    else:
+        finding, ends = f"averages {gap_size(compared.get('adjusted_gap', worst.group), worst)}", span(worst)
+    return f"{lead}{quoted(worst.group)} {finding}, which is {_chance(worst)} {ends}."
+
+
+def _pooled(compared: Compared) -> str:
+    worst = compared.worst("within_impact_ratio") if compared.audit.by else None
+    if worst is None:
+        return ""
+    within = compared.audit.period or in_words(compared.audit.by)
+    return f"Within the same {within}, {quoted(worst.group)} gets it {ratio_words(worst.value)} as often {span(worst)}."
+
+
+def _opportunity(compared: Compared) -> str:
+    gap = compared.get("equal_opportunity_gap")
+    if gap is None or not beyond_chance(gap):
+        return ""
+    own, other = levels_in_words(compared, gap.worst or "", gap.versus or "", metric="opportunity_rate")
+    return f"Of those with a good outcome, {own} of {quoted(gap.worst)} get it and {other} of {quoted(gap.versus)}."
+
+
+def _last_score(compared: Compared) -> str:
+    last = Compared(compared.audit, compared.attribute, compared.audit.scores[-1])
+    if last.score == compared.score:
+        return ""
+    worst = last.worst(last.measure)
+    if worst is None:
+        return f"With {last.score}, no gap can be given."
+    if last.decided:
+        return f"With {last.score}, the lowest ratio is {ratio_words(worst.value)} {span(worst)}."
+    return f"With {last.score}, {quoted(worst.group)} averages {gap_size(worst)} {span(worst)}."

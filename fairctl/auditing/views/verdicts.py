@@ -1,31 +1,47 @@
 """Checks in words."""
 
 from fairctl.auditing.findings import AuditFindings, Check
+from fairctl.auditing.views.sentences import too_few
+from fairctl.auditing.views.small import HIDDEN, LEAST_ROWS
 from fairctl.base.errors import counted, quoted
 from fairctl.render.layout import Section
-from fairctl.render.text import interval, number
+from fairctl.render.text import Digits, number
+from fairctl.stats.estimate import Estimate
+
+_WORST_FIRST = ("fail", "inconclusive", "pass")
 
 
 def check_name(check: Check) -> str:
     subject = check.metric if check.attribute is None else f"{check.metric} for {check.attribute}"
+    subject += "" if check.segment is None else f" in {quoted(check.segment)}"
     limit = f"{check.limit:.4g}" if check.regression else f"{check.limit:g}"
     origin = " (from the earlier audit)" if check.regression else ""
     return f"{subject} {'at least' if check.bound == 'min' else 'at most'} {limit}{origin}"
 
 
 def check_finding(check: Check) -> str:
+    cut_off = "" if check.threshold is None else f"cut-off {check.threshold:.12g}"
+    if check.note == HIDDEN:
+        where = f" ({cut_off})" if cut_off else ""
+        return f"not shown, since it rests on under {LEAST_ROWS} rows{where}." + _doubt(check)
     who = "" if check.group is None else f"group {quoted(check.group)}"
     if check.versus not in (None, check.group):
         who += f" against {quoted(check.versus)}"
-    where = ", ".join(part for part in (who, counted(check.rows, "row") if check.rows else "") if part)
+    feature = "" if check.feature is None else f"feature {quoted(check.feature)}"
+    where = ", ".join(filter(None, [who, feature, counted(check.rows, "row") if check.rows else "", cut_off]))
     if check.value is None:
-        return f"undefined: {check.note}" + (f" ({where})." if who else ".")
+        return f"undefined: {check.note}" + (f" ({where})." if who or cut_off else ".")
     # A value that misses its limit must not be printed as equal to it.
-    digits = next((d for d in range(3, 13) if number(check.value, d, check.limit) != number(check.limit, d)), 3)
-    finding = f"{number(check.value, digits, check.limit)} {interval(check.low, check.high)}".strip() + f", {where}."
-    if check.rows_needed:
-        finding += f" About {check.rows_needed:,} rows in all would settle it."
-    return finding + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")
+    estimate = Estimate(value=check.value, low=check.low, high=check.high)
+    digits = Digits([estimate], apart=(check.value, check.limit))
+    earlier = "" if check.earlier is None else f"earlier {number(check.earlier)}"
+    finding = ", ".join(filter(None, [digits.with_interval(estimate), earlier, where])) + "."
+    return finding + _doubt(check) + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")
+
+
+def _doubt(check: Check) -> str:
+    doubt = "" if check.proven or check.regression else f" The limit is met, but {too_few(check.rows)}."
+    return doubt + (f" About {check.rows_needed:,} rows in all would settle it." if check.rows_needed else "")
 
 
 def check_line(check: Check) -> str:
@@ -39,5 +55,16 @@ def outcome(audit: AuditFindings) -> str:
     return f"Limits on {audit.scores[-1]}: {'met' if audit.passed else 'NOT MET'} ({tally})"
 
 
-def checks_section(audit: AuditFindings) -> list[Section]:
-    return [Section(outcome(audit), lines=[check_line(check) for check in audit.checks])] if audit.checks else []
+def leading_checks(audit: AuditFindings, most: int | None) -> tuple[list[Check], str]:
+    """The checks that most need reading, and a line on the rest."""
+    ordered = sorted(audit.checks, key=lambda check: (_WORST_FIRST.index(check.verdict), check.proven))
+    if most is None or len(ordered) <= most:
+        return ordered, ""
+    passed = sum(check.verdict == "pass" for check in ordered[most:])
+    tally = "all passed" if passed == len(ordered) - most else f"{passed:,} of them passed"
+    return ordered[:most], f"{len(ordered) - most:,} more, {tally}. audit --detail lists every one."
+
+
+def checks_section(audit: AuditFindings, most: int | None) -> list[Section]:
+    checks, rest = leading_checks(audit, most)
+    return [Section(outcome(audit), lines=[*map(check_line, checks), *filter(None, [rest])])] if checks else []

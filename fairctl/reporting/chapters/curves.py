@@ -1,26 +1,21 @@
-"""Figures that need the rows as well as the audit: calibration, thresholds and similar pairs."""
-
-from typing import TYPE_CHECKING
+"""Figures that need the rows as well as the audit: lift, calibration and other cut-offs."""
 
 import numpy as np
 
-from fairctl.auditing.groupings import references
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.result import Audit
-from fairctl.auditing.views.sentences import FOUR_FIFTHS
-from fairctl.base.arrays import Ints, rows_by_code
-from fairctl.metrics.curves import gap_by_distance, impact_ratios
-from fairctl.metrics.performance import calibration
-from fairctl.reporting.chapters.findings import largest_groups
+from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared
+from fairctl.base.arrays import Floats, Ints, rows_by_code
+from fairctl.metrics.curves import by_band, lowest_ratios
+from fairctl.metrics.scored import Scored
+from fairctl.reporting.chapters.attribute import largest_groups
 from fairctl.reporting.charts import Chart, Lines, Series
-from fairctl.tables.columns.groups import UNKNOWN, group_label
-
-if TYPE_CHECKING:
-    from fairctl.auditing.individual import IndividualAudit
+from fairctl.tables.columns.groups import group_label
 
 MOST_CURVES = 6
 LEAST_ROWS = 10
-"""A curve through fewer rows than this would show individuals."""
+"""A curve, or a point of one, from fewer rows than this would show individuals."""
+BANDS, GROUP_BANDS = 10, 5
 
 
 def members_of(inputs: AuditInputs, attribute: str) -> dict[str, Ints]:
@@ -39,63 +34,79 @@ def curve_groups(audit: Audit, attribute: str, members: dict[str, Ints]) -> tupl
     return shown, "" if len(shown) == len(members) else f" {len(shown)} of {len(members):,} groups are shown."
 
 
+def lift_charts(inputs: AuditInputs, audit: Audit) -> list[Chart]:
+    charts = []
+    for score, scored in _predictions(inputs, audit).items():
+        bands = by_band(scored, scored.distribution, BANDS, LEAST_ROWS)
+        if len(bands.expected) > 1:
+            steps = np.arange(len(bands.expected), dtype=float)
+            series = {"actual": (steps, bands.actual), "expected": (steps, bands.expected)}
+            axis = f"{audit.label}{f' per unit of {audit.exposure}' if audit.exposure else ''}"
+            labels = [str(band + 1) for band in bands.positions.tolist()]
+            drawing = Lines({"": series}, f"tenth of {score}, lowest first", axis, markers=True, x_labels=labels)
+            caption = (
+                f"Bands of equal {'exposure' if audit.exposure else 'size'}. The steeper the actual line, the better "
+                "the scores tell people apart. Where the lines meet, the scores are right on average."
+            )
+            charts.append(Chart(f"lift-{score}", f"Lift of {score}", caption, drawing))
+    return charts
+
+
 def group_charts(inputs: AuditInputs, audit: Audit, attribute: str) -> list[Chart]:
     members = members_of(inputs, attribute)
-    return _calibration(inputs, audit, attribute, members) + _over_thresholds(inputs, audit, attribute, members)
+    return _by_band(inputs, audit, attribute, members) + _over_thresholds(inputs, audit, attribute, members)
 
 
-def _calibration(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[str, Ints]) -> list[Chart]:
+def _predictions(inputs: AuditInputs, audit: Audit) -> dict[str, Scored]:
+    """The scores that are on their label's scale."""
+    return {
+        score: scored
+        for score, scored in inputs.scored.items()
+        if scored.kind != "decision" and audit.value("actual_to_expected", score=score) is not None
+    }
+
+
+def _by_band(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[str, Ints]) -> list[Chart]:
     charts = []
     shown, remark = curve_groups(audit, attribute, members)
-    for score, scored in inputs.scored.items():
-        if audit.get("calibration_error", score=score) is None:
-            continue
-        series: Series = {}
-        for group, rows in shown.items():
-            own = scored.take(rows)
-            shares, expected, observed = calibration(own.distribution, own.positives(), scored.distribution)
-            enough = shares * len(rows) >= LEAST_ROWS
-            series |= {group: (expected[enough], observed[enough])} if enough.sum() > 1 else {}
-        if series:
-            caption = (
-                "Outcomes against scores, by tenths of all scores. On the grey line, "
-                f"a score means what it says.{remark}"
-            )
+    for score, scored in _predictions(inputs, audit).items():
+        count = BANDS if scored.kind == "probability" else GROUP_BANDS
+        each = {g: by_band(scored.take(rows), scored.distribution, count, LEAST_ROWS) for g, rows in shown.items()}
+        each = {group: bands for group, bands in each.items() if len(bands.expected) > 1}
+        if each and scored.kind == "probability":
+            series = {group: (bands.expected, bands.actual) for group, bands in each.items()}
+            caption = f"Outcomes against scores, by tenths of all scores. On the grey line, the two agree.{remark}"
             drawing = Lines({"": series}, f"mean {score}", "share with a positive outcome", diagonal=True, markers=True)
             charts.append(Chart(f"calibration-{attribute}-{score}", f"Calibration of {score}", caption, drawing))
+        elif each:
+            series = {group: (bands.expected, bands.actual_to_expected) for group, bands in each.items()}
+            ends = {group: bands.bounds for group, bands in each.items()}
+            caption = (
+                "By fifths of all scores, with approximate 95% intervals. A group whose line lies below another's "
+                f"has smaller outcomes at the same score.{remark}"
+            )
+            drawing = Lines({"": series}, f"mean {score}", "actual over expected", 1.0, markers=True, bands=ends)
+            charts.append(
+                Chart(f"bands-{attribute}-{score}", f"Actual over expected, by band of {score}", caption, drawing)
+            )
     return charts
 
 
 def _over_thresholds(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[str, Ints]) -> list[Chart]:
-    compared = [group for group in members if group not in (UNKNOWN, *audit.left_out.get(attribute, []))]
-    if len(compared) < 2 or audit.rows < 4 * LEAST_ROWS:
+    ranked = Compared(audit, attribute, audit.scores[0]).ranked()
+    groups = [members[group] for group in ranked if len(members[group]) >= LEAST_ROWS]
+    if len(groups) < 2 or audit.rows < 4 * LEAST_ROWS:
         return []
-    reference = references(inputs.settings.reference, inputs.groups).get(attribute)
     series: Series = {}
+    cut_offs = {}
     for score, scored in inputs.scored.items():
         low, high = scored.distribution.quantile(np.array([0.03, 0.97]))
-        if low < high and len(scored.distribution.values) > 2:
-            thresholds = np.linspace(low, high, 48)
-            groups = [scored.take(members[group]).distribution for group in compared]
-            position = None if reference is None else compared.index(reference)
-            series[score] = (
-                thresholds,
-                impact_ratios(groups, thresholds, low_is_favourable=scored.low_is_favourable, reference=position),
-            )
-    caption = "The lowest group's impact ratio if the cut-off were moved. The grey line is four-fifths."
-    drawing = Lines({"": series}, "threshold", "impact ratio", level=FOUR_FIFTHS)
-    return [Chart(f"thresholds-{attribute}", "Would another threshold help?", caption, drawing)] if series else []
-
-
-def gap_charts(inputs: AuditInputs, individual: "IndividualAudit") -> list[Chart]:
-    series: Series = {}
-    for score, judged in zip(inputs.scored, individual.judged, strict=True):
-        distance, mean, high = gap_by_distance(individual.pairs.some_pairs, judged.scores)
-        series |= (
-            {f"{score}, mean": (distance, mean), f"{score}, 95th percentile": (distance, high)}
-            if len(distance) > 1
-            else {}
-        )
-    caption = "Pairs of people, from the most alike on the left. A fair model starts near zero and rises gently."
-    drawing = Lines({"": series}, "distance between two people", "gap between their scores", markers=True)
-    return [Chart("score-gap", "Score gap against distance", caption, drawing)] if series else []
+        if scored.threshold is not None and low < high and len(scored.distribution.values) > 2:
+            thresholds: Floats = np.linspace(low, high, 48)
+            each = [scored.take(rows).distribution for rows in groups]
+            series[score] = (thresholds, lowest_ratios(each, thresholds, scored.outcome))
+            cut_offs[f"cut-off {scored.threshold:g}"] = scored.threshold
+    caption = "The lowest group's favourable rate over the highest, at each cut-off. The grey line is four-fifths."
+    caption += f" Groups under {LEAST_ROWS} rows are left out." if len(groups) < len(ranked) else ""
+    drawing = Lines({"": series}, "cut-off", "impact ratio", level=FOUR_FIFTHS, x_guides=cut_offs)
+    return [Chart(f"thresholds-{attribute}", "Would another cut-off help?", caption, drawing)] if series else []

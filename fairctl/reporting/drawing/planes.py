@@ -34,6 +34,8 @@ def lines(figure: Figure, chart: Lines) -> None:
                 axes.fill_between(x, *chart.bands[name], color=COLOURS[position % 8], alpha=0.14, linewidth=0)
         if chart.level is not None:
             axes.axhline(chart.level, color=GREY, linewidth=0.8)
+        for name, place in chart.x_guides.items():
+            entries[name] = axes.axvline(place, color=GREY, linestyle=":", linewidth=1)
         if chart.diagonal:
             ends = [axes.dataLim.x0, axes.dataLim.x1]
             axes.plot(ends, ends, color=GREY, linewidth=0.8, zorder=1)
@@ -44,7 +46,7 @@ def lines(figure: Figure, chart: Lines) -> None:
         if count > 1:
             axes.set_yticks([])
     if chart.x_labels:
-        room = max(2, 44 // (3 + max(map(len, chart.x_labels))))
+        room = max(2, 50 // (3 + max(map(len, chart.x_labels))))
         marked = range(0, len(chart.x_labels), math.ceil(len(chart.x_labels) / room))
         panels[-1].set_xticks(marked, [wrapped(chart.x_labels[position]) for position in marked])
     panels[-1].set_xlabel(wrapped(chart.x_axis, 48))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -58,31 +57,21 @@ def heat_map(figure: Figure, chart: HeatMap) -> None:
     axes = figure.add_subplot()
     narrow = max(map(cell_len, chart.columns)) * len(chart.columns) <= 30
     heads = [wrapped(name, 16, 2) for name in chart.columns]
-    down = name_rows(figure, axes, chart.rows, max(0.26, 1.2 / len(chart.rows)), 1.1 if narrow else 2.1)
-    palette = matplotlib.colormaps["cividis"]
+    down = name_rows(figure, axes, chart.rows, max(0.28, 1.2 / len(chart.rows)), 0.4 if narrow else 1.4)
+    # A slight difference must not span all the shades.
+    lightest = np.nanmax(chart.values)
+    reach = max(lightest - np.nanmin(chart.values), 0.5 * abs(lightest)) or 1.0
+    shades = 0.08 + 0.8 * (lightest - chart.values) / reach
     edges = (np.arange(len(chart.columns) + 1) - 0.5, down)
-    top = max(1.0, float(np.nanmax(chart.values)))
-    mesh = axes.pcolormesh(
-        *edges, np.ma.masked_invalid(chart.values), cmap=palette, vmin=0, vmax=top, edgecolors="white", linewidth=0.5
-    )
-    for (row, column), value in np.ndenumerate(chart.values):
-        text, dark = ("–", False) if np.isnan(value) else (f"{value:.2f}", value < 0.55 * top)
-        axes.text(
-            column,
-            float(middles(down)[row]),
-            text,
-            ha="center",
-            va="center",
-            fontsize=8,
-            color="white" if dark else "black",
-        )
+    axes.pcolormesh(*edges, np.ma.masked_invalid(shades), cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    size = min(9, 330 / len(chart.columns) / max(len(text) for line in chart.texts for text in line))
+    for (row, column), shade in np.ndenumerate(shades):
+        colour = "white" if shade > 0.6 else INK
+        place = (column, float(middles(down)[row]))
+        axes.text(*place, chart.texts[row][column], ha="center", va="center", fontsize=size, color=colour)
     axes.set_xticks(range(len(heads)), heads, rotation=0 if narrow else 90, fontsize=9, linespacing=1)
-    axes.tick_params(length=0, labeltop=narrow and down[-1] > 5)
+    axes.tick_params(length=0, labeltop=narrow, labelbottom=not narrow or down[-1] > 5)
     axes.spines[:].set_visible(False)
-    height = figure.get_figheight()
-    bar = figure.colorbar(mesh, location="bottom", label=chart.axis, fraction=0.3 / height, aspect=28, pad=0.1 / height)
-    if bar.solids:
-        bar.solids.set_rasterized(True)
 
 
 def waterfall(figure: Figure, chart: Waterfall) -> None:
@@ -114,6 +103,7 @@ def bars(figure: Figure, chart: Bars, level: float = 0.0, span: tuple[float, flo
     axes.axvline(level, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False
     axes.update_datalim([(end, 0) for end in span or ()])
+    axes.autoscale(axis="x")
     _value_axis(axes, chart.axis, percent=chart.percent)
 
 

@@ -36,7 +36,11 @@ def _short(value: float) -> str:
 
 def wrapped(text: str, width: int = 24, most: int = 3) -> str:
     """A label on a few lines. A very long one loses its middle, since names often differ at the end."""
-    lines = [part for line in textwrap.wrap(printable(text), width) for part in chop_cells(line, width)]
+    lines = [
+        part
+        for line in textwrap.wrap(printable(text), width, break_on_hyphens=False)
+        for part in chop_cells(line, width)
+    ]
     return "\n".join(lines if len(lines) <= most else [*lines[: most - 1], "…" + lines[-1]])
 
 

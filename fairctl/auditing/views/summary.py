@@ -1,0 +1,84 @@
+"""One compact table for each attribute, in the terms that suit the score."""
+
+from collections.abc import Sequence
+
+from fairctl.auditing.findings import AuditFindings
+from fairctl.auditing.views.cells import ARROW, chained, group_table
+from fairctl.auditing.views.gaps import Compared
+from fairctl.base.errors import quoted
+from fairctl.render.layout import Section
+
+HEADINGS = {
+    "favourable_rate": "favourable",
+    "impact_ratio": "impact_ratio",
+    "impact_ratio_weighted": "weighted ratio",
+    "opportunity_rate": "opportunity",
+    "mean": "mean",
+    "mean_gap": "gap",
+    "percent_gap": "gap %",
+    "adjusted_gap": "adjusted gap",
+    "adjusted_percent_gap": "adjusted %",
+    "actual_to_expected": "A/E",
+    "labelled_share": "labelled",
+}
+LEGEND = {
+    "favourable": "the share with the favourable decision",
+    "opportunity": "the favourable rate of those whose true outcome is the good one",
+    "A/E": "actual over expected",
+    "labelled": "the share whose outcome is known",
+}
+_HEADLINES = ("equal_opportunity_gap", "w1")
+
+
+def summary_table(audit: AuditFindings, attribute: str, most: int, scores: Sequence[str] | None = None) -> Section:
+    each = [Compared(audit, attribute, score) for score in scores or audit.scores]
+    groups = telling_groups(each[-1], most)
+    chosen = {name: ends for one in each for name, ends in _columns(one, alone=len(each) == 1).items()}
+    columns = {
+        heading: chained([[one.get(name, group) for group in groups] for one in each], intervals=chosen[name])
+        for name, heading in HEADINGS.items()
+        if name in chosen
+    }
+    title = f"By {attribute}" + (f": {ARROW.join(one.score for one in each)}" if audit.scores[1:] else "")
+    worst = each[-1].worst(each[-1].measure)
+    title += f", against {quoted(worst.versus)}" if worst and len(each) == 1 else ""
+    table = group_table(audit, title, attribute, groups, columns)
+    if rest := len(audit.groups[attribute]) - len(groups):
+        table.lines.append(f"{rest:,} more groups lie between these, or are not compared. audit --detail shows all.")
+    return table
+
+
+def _columns(compared: Compared, *, alone: bool) -> dict[str, bool]:
+    """The metrics to show, and whether each has room for its interval."""
+    controlled = compared.has(compared.adjusted)
+    columns = {compared.level: False, compared.measure: not controlled}
+    if controlled:
+        columns |= {"mean_gap": False, "adjusted_gap": False} if alone else {}
+        columns[compared.adjusted] = True
+    elif alone and compared.decided:
+        inferred = compared.has("impact_ratio_weighted")
+        columns["impact_ratio_weighted" if inferred else "opportunity_rate"] = False
+    elif alone:
+        columns = {"mean_gap": False, "actual_to_expected": False} | columns
+    return columns | ({"labelled_share": False} if alone else {})
+
+
+def telling_groups(compared: Compared, most: int) -> list[str]:
+    """All groups or, of too many, the least favoured, the most favoured and the reference, in their usual order."""
+    groups, ranked = compared.audit.groups[compared.attribute], compared.ranked()
+    first = [*ranked[-1:], compared.audit.references.get(compared.attribute), *ranked, *groups]
+    kept = set(list(dict.fromkeys(filter(None, first)))[:most])
+    return [group for group in groups if group in kept]
+
+
+def headline_gaps(audit: AuditFindings, attribute: str) -> list[str]:
+    """One line, with the figures that the table's columns do not give."""
+    found = {name: [[audit.get(name, attribute, score=score)] for score in audit.scores] for name in _HEADLINES}
+    figures = {name: chained(scores, intervals=len(scores) == 1)[0] for name, scores in found.items()}
+    line = ", ".join(f"{name} {figure}" for name, figure in figures.items() if figure)
+    return [line] if line else []
+
+
+def legend(tables: Sequence[Section], *skipped: str) -> str:
+    shown = {heading for table in tables for heading in table.header} - {*skipped}
+    return " ".join(f"{heading}: {meaning}." for heading, meaning in LEGEND.items() if heading in shown)
