@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, sample_rows
 from fairctl.base.runner import Runner
+from fairctl.explaining.findings import Subgroup
 from fairctl.explaining.subgroups.conditions import Conditions, conditions
 from fairctl.explaining.subgroups.question import Contrast, Examiner, Question, Tested, holm
 from fairctl.explaining.subgroups.search import Rule, Search
@@ -16,29 +16,6 @@ from fairctl.tables.columns.features import Columns
 SEARCHED_ROWS = 100_000
 """Beyond twice this, the rest of the rows all go to the test."""
 LEVEL = 0.05
-
-
-@dataclass(kw_only=True)
-class Subgroup:
-    """Rows that a rule picks out. Every figure comes from rows that played no part in finding it."""
-
-    score: str
-    kind: Literal["disparity", "calibration"]
-    rule: str
-    attribute: str | None
-    group: str | None
-    """For a disparity, the group that fares worse."""
-    versus: str | None
-    rows: int
-    share: float
-    value: float
-    """For a disparity, the group less the other. For calibration, the mean outcome less the mean score."""
-    low: float
-    high: float
-    overall: float
-    """The same figure for everyone."""
-    p_value: float
-    """After Holm's correction for all the rules that were tested."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +51,10 @@ class _Candidate:
 
 
 def find_subgroups(
-    topics: Sequence[Topic], columns: Columns, counts: Floats, min_rows: int, rng: np.random.Generator, runner: Runner
+    topics: Sequence[Topic], columns: Columns, min_rows: int, rng: np.random.Generator, runner: Runner
 ) -> list[Subgroup]:
     """The surest come first. A row that stands for many people is split, person by person."""
+    counts = topics[0].question.counts
     share = min(0.5, SEARCHED_ROWS / len(counts))
     half = rng.binomial(counts.astype(np.int64), share).astype(float)
     if not 0 < half.sum() < counts.sum():

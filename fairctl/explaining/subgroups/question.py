@@ -87,7 +87,8 @@ class Examiner:
         excess, spread, margin = sign * tested @ question.values, error(tested), critical_value() * error(here)
         p_value = math.erfc(excess / spread / math.sqrt(2)) / 2 if spread > 0 else 1.0
         share = float(own.weights.sum() / question.weights.sum())
-        return Tested(value, value - margin, value + margin, overall, round(own.counts.sum()), share, p_value)
+        people = round(part.people[contrast.groups].sum())
+        return Tested(value, value - margin, value + margin, overall, people, share, p_value)
 
 
 def _squared_residuals(question: Question, unmixing: Unmixing) -> Floats:

@@ -11,8 +11,10 @@ from fairctl.metrics.review.comparison import ByGroup, Comparison, exp, percent
 from fairctl.metrics.review.design import Design, Term
 from fairctl.metrics.review.regression import Fit, LeastSquares, logit
 from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.student import student_quantile
 from fairctl.tables.columns.categories import Categories
 
+FEW_PEOPLE = 30
 GROUPS = ""
 """The name of the groups' term, which no column can have."""
 
@@ -42,6 +44,8 @@ class Controlled:
     """0 for the rows that take no part."""
     counts: Floats | None
     comparison: Comparison
+    sizes: list[float]
+    """Each group's effective number of people."""
 
     def __post_init__(self) -> None:
         count, reference = len(self.comparison.names), self.comparison.reference
@@ -57,17 +61,17 @@ class Controlled:
         self._least_squares: LeastSquares | None = None
 
     def gaps(self, amounts: Floats) -> ByGroup:
-        return self._contrasts(self._fitted(amounts), float, self.comparison)
+        return self._contrasts(self._fitted(amounts), float, self.comparison, self._widening)
 
     def percent_gaps(self, amounts: Floats) -> ByGroup:
         """For positive amounts, from the regression of their logarithms."""
-        return self._contrasts(self._fitted(np.log(amounts)), percent, self.comparison)
+        return self._contrasts(self._fitted(np.log(amounts)), percent, self.comparison, self._widening)
 
     def logit(self, favoured: Bools) -> Fit:
         return logit(self._design, favoured, self.weights, self.counts)
 
     def odds_ratios(self, fit: Fit, comparison: Comparison) -> ByGroup:
-        return self._contrasts(fit, exp, comparison)
+        return self._contrasts(fit, exp, comparison, lambda group: 1.0)
 
     def rate_gaps(self, fit: Fit) -> ByGroup:
         """The mean change in the favourable rate, if everyone moved from the reference to the group."""
@@ -98,14 +102,21 @@ class Controlled:
         self._least_squares = self._least_squares or LeastSquares(self._design, self.weights, self.counts)
         return self._least_squares.fit(values)
 
-    def _contrasts(self, fit: Fit, scale: Callable[[float], float], comparison: Comparison) -> ByGroup:
+    def _widening(self, group: int) -> float:
+        """HC3 takes a group's noise from its own rows, so a group of few needs Student's quantile."""
+        size, z = min(self.sizes[group], self.sizes[self.comparison.reference]), self.comparison.z
+        return student_quantile(z, size - 1) / z if 2 <= size < FEW_PEOPLE else 1.0
+
+    def _contrasts(
+        self, fit: Fit, scale: Callable[[float], float], comparison: Comparison, widening: Callable[[int], float]
+    ) -> ByGroup:
         def contrast(group: int) -> Estimate:
             effect = self._effects[group] - self._effects[comparison.reference]
             if obstacle := self._obstacle(fit, effect):
                 return undefined(obstacle)
             used = np.flatnonzero(effect)
             variance = effect[used] @ fit.covariance[np.ix_(used, used)] @ effect[used]
-            return comparison.normal(float(effect @ fit.coefficients), variance, scale)
+            return comparison.normal(float(effect @ fit.coefficients), variance * widening(group) ** 2, scale)
 
         return comparison.each(contrast, same=scale(0.0))
 

@@ -38,7 +38,7 @@ def percent_gaps(items: Sequence[Mean | Median], comparison: Comparison) -> ByGr
         if base.value <= 0:
             return undefined("the reference's amount is 0")
         own, other = relative(items[group]), relative(base)
-        ends = ratio_bounds(own, other) if math.isfinite(own[2] + other[2]) else (math.inf, math.inf)
+        ends = ratio_bounds(own, other) if math.isfinite(own[2] + other[2]) else (0.0, math.inf)
         low, high = (finite(float(end) - 1) for end in ends)
         return Estimate(
             value=(items[group].value - base.value) / base.value, low=low, high=high, rows=items[group].rows

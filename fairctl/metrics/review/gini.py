@@ -1,8 +1,12 @@
 """How well scores rank amounts."""
 
+import math
+
 import numpy as np
 
 from fairctl.base.arrays import Floats
+from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.intervals import critical_value, squared_weights
 
 
 def gini(scores: Floats, rates: Floats, weights: Floats | None = None) -> float | None:
@@ -10,16 +14,30 @@ def gini(scores: Floats, rates: Floats, weights: Floats | None = None) -> float 
 
     `rates` are outcomes per unit of weight. For outcomes of 0 and 1 it is 2·AUC - 1. None if outcomes do not vary.
     """
-    weights = np.ones(len(scores)) if weights is None else weights
-    counted = rates[weights > 0]
+    return gini_estimate(scores, rates, weights).value
+
+
+def gini_estimate(
+    scores: Floats, rates: Floats, weights: Floats | None = None, counts: Floats | None = None
+) -> Estimate:
+    """The same, with an interval from each row's influence on it."""
+    people = len(scores) if counts is None else round(float(counts.sum()))
+    counted = rates if weights is None else rates[weights > 0]
     if not len(counted) or counted.min() == counted.max():
-        return None
-    excess = weights * (rates - np.average(rates, weights=weights))
-    return float(np.clip((excess @ mid_ranks(scores, weights)) / (excess @ mid_ranks(rates, weights)), -1, 1))
+        return undefined("the outcomes do not vary", people)
+    shares = np.full(len(scores), 1 / len(scores)) if weights is None else weights / weights.sum()
+    excess = rates - shares @ rates
+    (found, pulls), (best, best_pulls) = (_concentration(order, excess, shares) for order in (scores, rates))
+    value = min(1.0, max(-1.0, found / best))
+    margin = critical_value() * math.sqrt(squared_weights(shares, counts) @ (pulls - value * best_pulls) ** 2) / best
+    return Estimate(value=value, low=max(-1.0, value - margin), high=min(1.0, value + margin), rows=people)
 
 
-def mid_ranks(values: Floats, weights: Floats) -> Floats:
-    """The share of weight below each value, with ties counted half."""
-    places = np.unique(values, return_inverse=True)[1]
-    shares = np.bincount(places, weights) / weights.sum()
-    return (np.cumsum(shares) - shares / 2)[places]
+def _concentration(order: Floats, excess: Floats, shares: Floats) -> tuple[float, Floats]:
+    """The covariance of the outcomes with the ranks in some order, and each row's influence on it."""
+    places = np.unique(order, return_inverse=True)[1]
+    weights, totals = np.bincount(places, shares), np.bincount(places, shares * excess)
+    ranks = np.cumsum(weights) - weights / 2 - 0.5
+    above = totals / 2 - np.cumsum(totals)
+    covariance = float(ranks @ totals)
+    return covariance, excess * ranks[places] + above[places] - 2 * covariance

@@ -6,20 +6,38 @@ the probabilities undoes the blend. Both are weighted means, and only the regres
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, blocks
+from fairctl.base.arrays import Bools, Floats, Ints, tally
+from fairctl.stats.counts import Counts, weighted_rate
 from fairctl.stats.intervals import Mean, Rate
 
 FEWEST_ROWS = 30
 """A proxy is too weak for a group if it says less about it than this many known members would."""
 
 
+class BlendedCounts(Counts):
+    """One inferred group's estimated weight in each kind of row."""
+
+    def __init__(self, weights: list[float], squares: list[float], people: float) -> None:
+        self._weights, self._squares, self._expected = weights, squares, people
+
+    def rate(self, hits: tuple[int, ...], misses: tuple[int, ...]) -> Rate:
+        """Both sides are estimated over all rows, since the probabilities do not hold among rows with one outcome."""
+        hit, missed = (max(0.0, sum(self._weights[kind] for kind in kinds)) for kinds in (hits, misses))
+        if hit + missed <= 0:
+            return Rate(0.0, 0.0, 0.0, 0)
+        hit_squares, missed_squares = (sum(self._squares[kind] for kind in kinds) for kinds in (hits, misses))
+        people = round(self._expected * min(1, (hit + missed) / sum(self._weights)))
+        return weighted_rate(hit, missed, hit_squares, missed_squares, people)
+
+
 class Blend:
     """Each group as a weighted mean over all rows."""
 
-    def __init__(self, row_weights: Floats, counts: Floats | None = None) -> None:
+    def __init__(self, row_weights: Floats, totals: Floats, people: Floats, counts: Floats | None) -> None:
         self.row_weights = row_weights
         """Rows by groups. A group's column sums to 1, or to 0 if it has no weight."""
-        self._each = row_weights if counts is None else row_weights / np.sqrt(np.where(counts > 0, counts, 1))[:, None]
+        self._totals, self._people = totals, people
+        self._each = row_weights if counts is None else row_weights / np.sqrt(np.maximum(counts, 1e-300))[:, None]
         covariances = self._each.T @ self._each
         spreads = np.sqrt(np.where(covariances.diagonal() > 0, covariances.diagonal(), np.inf))
         self.sizes = 1 / spreads**2
@@ -30,31 +48,21 @@ class Blend:
     def values(self, values: Floats | Bools) -> Floats:
         return np.asarray(values @ self.row_weights)
 
-    def means(self, values: Floats, people: Floats) -> list[Mean]:
-        centres, variances = self.values(values), np.zeros(len(self.sizes))
-        for block in blocks(len(values), 1 << 16):
-            variances += ((self._each[block] * (values[block, None] - centres)) ** 2).sum(axis=0)
-        deviations = np.sqrt(variances * self.sizes)
-        figures = zip(centres.tolist(), deviations.tolist(), (self.sizes / self._inflation).tolist(), strict=True)
-        return [
-            Mean(centre, deviation, 0.0, size, round(rows))
-            for (centre, deviation, size), rows in zip(figures, people.tolist(), strict=True)
-        ]
+    def mean(self, values: Floats, group: int) -> Mean:
+        centre = float(values @ self.row_weights[:, group])
+        deviation = float(np.linalg.norm(self._each[:, group] * (values - centre)) * np.sqrt(self.sizes[group]))
+        return Mean(
+            centre, deviation, 0.0, float(self.sizes[group] / self._inflation[group]), round(self._people[group])
+        )
 
-    def rates(self, hits: Bools, misses: Bools, people: Floats) -> list[Rate]:
-        """Hits over hits and misses. Both are means over all rows, since the probabilities hold only for all rows."""
-        sides = np.array([hits, misses], dtype=float)
-        totals, squares = np.maximum(sides @ self.row_weights, 0), sides @ self._each**2
-        rates = []
-        for (hit, miss), (hit_squares, miss_squares), inflation, rows in zip(
-            totals.T.tolist(), squares.T.tolist(), self._inflation.tolist(), people.tolist(), strict=True
-        ):
-            total = hit + miss
-            size = total**2 / (hit_squares + miss_squares) if total else 0.0
-            if hit and miss:
-                size = min(size, hit * miss * total**2 / (hit_squares * miss**2 + miss_squares * hit**2))
-            rates.append(Rate(hit, total, size / inflation, round(rows * min(total, 1))))
-        return rates
+    def counts(self, kinds: Ints, count: int, group: int) -> Counts:
+        total = self._totals[group]
+        weights = total * tally(kinds, count, self.row_weights[:, group])
+        squares = total**2 * self._inflation[group] * tally(kinds, count, self._each[:, group] ** 2)
+        return BlendedCounts(weights.tolist(), squares.tolist(), float(self._people[group]))
+
+    def rate(self, hits: Bools, group: int) -> Rate:
+        return self.counts(hits.view(np.uint8), 2, group).rate((1,), (0,))
 
 
 class Unmixing:
@@ -62,13 +70,13 @@ class Unmixing:
 
     def __init__(self, probabilities: Floats, weights: Floats | None = None, counts: Floats | None = None) -> None:
         """`weights` include `counts`, the people that each row stands for."""
-        weighted = probabilities if weights is None else probabilities * weights[:, None]
-        self.totals: Floats = weighted.sum(axis=0)
+        weighted = probabilities.T if weights is None else probabilities.T * weights
+        self.totals: Floats = weighted.sum(axis=1)
         self.people: Floats = probabilities.sum(axis=0) if counts is None else counts @ probabilities
         """Each group's expected members."""
-        inverse, separable = _inverse(weighted.T @ probabilities)
-        self.regression = Blend(weighted @ inverse, counts)
-        self.weighted = Blend(weighted / np.where(self.totals > 0, self.totals, 1), counts)
+        inverse, separable = _inverse(weighted @ probabilities)
+        self.regression = Blend((inverse @ weighted).T, self.totals, self.people, counts)
+        self.weighted = Blend(weighted.T / np.where(self.totals > 0, self.totals, 1), self.totals, self.people, counts)
         # A small group that the proxy does pick out is as good as a small known group.
         enough = np.minimum(FEWEST_ROWS, self.weighted.sizes / 2)
         self.estimable: Bools = separable & (self.regression.sizes >= enough)

@@ -1,0 +1,76 @@
+"""How well prices and other amounts fit their outcomes."""
+
+import numpy as np
+
+from fairctl.auditing.inputs import AuditInputs
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import quoted
+from fairctl.metrics.performance import NO_LABELS
+from fairctl.metrics.review.gini import gini_estimate
+from fairctl.metrics.scored import Scored
+from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.families import GAUSSIAN, Family, family_named
+from fairctl.stats.intervals import Mean
+
+
+def is_priced(scored: Scored) -> bool:
+    return (
+        scored.labels is not None
+        and scored.kind in ("amount", "rate")
+        and (scored.classes is None or scored.kind == "rate")
+    )
+
+
+def outcome_rates(known: Scored) -> Floats:
+    """The labels on the scores' scale. A row with no exposure has no weight."""
+    assert known.labels is not None
+    if known.exposure is None:
+        return known.labels * 1.0
+    return np.divide(known.labels, known.exposure, out=np.zeros(len(known.scores)), where=known.exposure > 0)
+
+
+def chosen_family(inputs: AuditInputs) -> Family | None:
+    """The family for `deviance`: the one asked for, the model's, or the one that the labels suggest."""
+    settings, priced = inputs.settings, [scored for scored in inputs.scored.values() if is_priced(scored)]
+    if not priced:
+        settings.refuse("is for a --label that holds amounts", "family", "power")
+        return None
+    known = priced[0].with_labels()
+    assert known.labels is not None
+    labels = known.labels * 1.0
+    if settings.family:
+        family = family_named(settings.family, settings.power)
+        if (impossible := family.impossible(labels)).any():
+            rows = np.arange(len(labels)) if priced[0].labelled is None else np.flatnonzero(priced[0].labelled)
+            problem = f"for --family {family.name} it must be {family.domain}, not {labels[impossible][0]:g}."
+            raise inputs.table.error(inputs.label or "", int(rows[impossible][0]), problem)
+        return family
+    settings.refuse("needs --family tweedie", "power")
+    if inputs.model and inputs.model.family.power is not None and not inputs.model.family.impossible(labels).any():
+        return inputs.model.family
+    if not len(labels) or labels.min() < 0 or any(scored.scores.min() <= 0 for scored in priced):
+        family = GAUSSIAN
+    elif labels.min() > 0:
+        family = family_named("gamma")
+    else:
+        counts = (labels == labels.round()).all() and labels[labels > 0].min(initial=1) == 1
+        family = family_named("poisson" if counts else "tweedie")
+    inputs.notes.note(f"The deviance is that of --family {family.name}, as {quoted(inputs.label)} suggests.")
+    return family
+
+
+def fit_to_amounts(scored: Scored, family: Family) -> dict[str, Estimate]:
+    known = scored.with_labels()
+    if not known.has_weight:
+        return {name: undefined(NO_LABELS, 0) for name in ("gini", "deviance")}
+    if known.weights is not None and not known.weights.all():
+        known = known.take(np.flatnonzero(known.weights))
+    rates = outcome_rates(known)
+    found = {"gini": gini_estimate(known.scores, rates, known.weights, known.counts)}
+    with np.errstate(over="ignore", invalid="ignore"):
+        losses = family.deviance(rates, known.scores)
+        if np.isinf(losses).any():
+            return found | {"deviance": undefined(f"the {family.name} family needs scores above 0", known.people)}
+        return found | {
+            "deviance": Mean.of(losses.__getitem__, len(rates), known.weights, known.counts).estimate(least=0.0)
+        }

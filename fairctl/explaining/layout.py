@@ -1,0 +1,143 @@
+"""An explanation as sections and sentences."""
+
+from fairctl.base.errors import counted
+from fairctl.explaining.findings import UNEXPLAINED, ExplanationFindings, Gap, Subgroup
+from fairctl.metrics.record import Metric
+from fairctl.render.layout import Section
+from fairctl.render.text import interval, number, p_value
+
+SHOWN_FEATURES = 8
+SHOWN_GROUPS = 4
+SHOWN_SUBGROUPS = 6
+LARGE_PART = 0.25
+
+
+def explanation_sections(result: ExplanationFindings, *, detail: bool) -> list[Section]:
+    title = f"{result.input}: {counted(result.rows, 'row')}, {counted(len(result.features), 'feature')}"
+    return [
+        Section(title, lines=explanation_sentences(result)),
+        *driver_sections(result, detail=detail),
+        *subgroup_sections(result, detail=detail),
+    ]
+
+
+def explanation_sentences(result: ExplanationFindings) -> list[str]:
+    score, sentences = result.scores[-1], []
+    if gaps := [gap for gap in result.gaps if gap.score == score and _is_clear(result, gap)]:
+        sentences.append(_driver_sentence(max(gaps, key=lambda gap: abs(gap.value))))
+    elif result.gaps:
+        sentences.append(f"No gap in mean {score} is clearly more than chance.")
+    surest = next((subgroup for subgroup in result.subgroups if subgroup.score == score), None)
+    return [*sentences, _subgroup_sentence(result, surest)] if surest else sentences
+
+
+def driver_sections(result: ExplanationFindings, *, detail: bool = False) -> list[Section]:
+    sections = []
+    for place in dict.fromkeys((gap.score, gap.attribute) for gap in result.gaps):
+        gaps = [gap for gap in result.gaps if (gap.score, gap.attribute) == place]
+        sections += [_drivers(result, gap, detail) for gap in (gaps if detail else gaps[:SHOWN_GROUPS])]
+        if len(gaps) > SHOWN_GROUPS and not detail:
+            sections[-1].lines.append(f"--detail shows {counted(len(gaps) - SHOWN_GROUPS, 'narrower gap')} as well.")
+    return sections
+
+
+def subgroup_sections(result: ExplanationFindings, *, detail: bool = False) -> list[Section]:
+    sections = []
+    for score in result.scores:
+        own = [subgroup for subgroup in result.subgroups if subgroup.score == score]
+        for attribute in dict.fromkeys(subgroup.attribute for subgroup in own):
+            found = [subgroup for subgroup in own if subgroup.attribute == attribute]
+            sections += _subgroups(result, found if detail else found[:SHOWN_SUBGROUPS])
+            if len(found) > SHOWN_SUBGROUPS and not detail:
+                sections[-1].lines.append(f"--detail shows {len(found) - SHOWN_SUBGROUPS} more.")
+    if not sections:
+        return [Section("Subgroups", lines=["No subgroup stood out in one half of the rows and held up in the other."])]
+    sections[-1].lines.append(
+        "Each rule was found on some of the rows. Its figures are from the others, and p allows for every rule tested."
+    )
+    return sections
+
+
+def _is_clear(result: ExplanationFindings, gap: Gap) -> bool:
+    """Whether the gap is too large to be noise, so that shares of it mean something."""
+    margins = []
+    for group in (gap.group, gap.versus):
+        mean = result.get("mean", gap.attribute, group, score=gap.score)
+        if not mean or mean.low is None or mean.high is None:
+            return False
+        margins.append((mean.high - mean.low) / 2)
+    return gap.value**2 > margins[0] ** 2 + margins[1] ** 2
+
+
+def _drivers(result: ExplanationFindings, gap: Gap, detail: bool) -> Section:
+    *parts, rest = gap.parts
+    cut = len(parts) if detail or len(parts) <= SHOWN_FEATURES + 1 else SHOWN_FEATURES
+    clear, scale = _is_clear(result, gap), max(abs(part.value or 0.0) for part in gap.parts)
+
+    def row(name: str, value: float, part: Metric | None = None) -> list[str]:
+        ends = interval(part.low, part.high, scale) if part else ""
+        return [name, number(value, beside=scale), ends, f"{value / gap.value:z.0%}" if clear else ""]
+
+    rows = [row(part.feature or "", part.value or 0.0, part) for part in parts[:cut]]
+    if parts[cut:]:
+        rows.append(row(f"({len(parts) - cut} more)", sum(part.value or 0.0 for part in parts[cut:])))
+    rows += [row(UNEXPLAINED, rest.value or 0.0, rest), row("whole gap", gap.value)]
+    title = f"Gap in mean {gap.score} by {gap.attribute}: {gap.group} less {gap.versus}"
+    section = Section(title, ["feature", "part", "95% interval", "share"], rows)
+    if not clear:
+        section.lines.append("Chance could explain the whole gap, so no shares are given.")
+    elif abs((rest.value or 0.0) / gap.value) > LARGE_PART:
+        section.lines.append(
+            f"Much is unexplained: {gap.score} depends on {gap.attribute} itself, on a column that is not among the "
+            "features, or on features in combination."
+        )
+    return section.without_empty_columns()
+
+
+def _driver_sentence(gap: Gap) -> str:
+    *parts, rest = gap.parts
+    shares = sorted((((part.value or 0.0) / gap.value, part.feature) for part in parts), reverse=True)
+    named = [f"{feature} ({share:.0%})" for share, feature in shares[:3] if share >= 0.1]
+    sentence = (
+        f"Mean {gap.score} is {number(abs(gap.value))} {'higher' if gap.value > 0 else 'lower'} for {gap.attribute} "
+        f"{gap.group} than for {gap.versus}. "
+    )
+    drivers = " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
+    sentence += f"That comes through {drivers}" if named else "No one feature makes a tenth of that"
+    unexplained = (rest.value or 0.0) / gap.value
+    return sentence + (f"; {unexplained:.0%} is unexplained." if unexplained > LARGE_PART else ".")
+
+
+def _measure(result: ExplanationFindings, score: str) -> str:
+    return f"mean {score}" if result.thresholds[score] is None else "the favourable rate"
+
+
+def _subgroups(result: ExplanationFindings, found: list[Subgroup]) -> list[Section]:
+    """One table for each pair of groups. Rules are long, so the rest of a row is kept short."""
+    sections = []
+    for group, versus in dict.fromkeys((subgroup.group, subgroup.versus) for subgroup in found):
+        own = [subgroup for subgroup in found if (subgroup.group, subgroup.versus) == (group, versus)]
+        score, scale = own[0].score, max(abs(subgroup.value) for subgroup in own)
+        if own[0].kind == "disparity":
+            of = f" of {score}" if len(result.scores) > 1 and result.thresholds[score] is not None else ""
+            title = f"Where {own[0].attribute} {group} fares worst against {versus}, in {_measure(result, score)}{of}"
+        else:
+            title = f"Where {score} misses {result.label}: the outcome less the score"
+        section = Section(title, ["subgroup", "rows", "gap" if group else "miss", "95% interval", "p"])
+        for one in own:
+            figures = number(one.value, beside=scale), interval(one.low, one.high, scale), p_value(one.p_value)
+            section.rows.append([one.rule, f"{one.rows:,}", *figures])
+        section.rows.append(["everyone", "", number(own[0].overall, beside=scale), "", ""])
+        sections.append(section)
+    return sections
+
+
+def _subgroup_sentence(result: ExplanationFindings, one: Subgroup) -> str:
+    where = f"Where {one.rule} ({one.share:.1%} of people),"
+    value, overall = number(one.value), number(one.overall, beside=one.value)
+    if one.kind == "calibration":
+        return f"{where} {result.label} less {one.score} averages {value}, against {overall} overall."
+    return (
+        f"{where} the gap in {_measure(result, one.score)} between {one.attribute} {one.group} and {one.versus} "
+        f"is {value}, against {overall} overall."
+    )
