@@ -29,11 +29,12 @@ class Review:
         if controls and memberships:
             inputs.notes.note("For inferred groups, a control that predicts the group makes the adjusted gap smaller.")
 
-    def metrics(self, measured: Measured) -> list[Metric]:
-        """The whole table must come before its segments."""
+    def metrics(self, measured: Measured, notes: Notes | None = None) -> list[Metric]:
+        """The whole table must come before its segments. Remarks go to `notes`, or else to the audit's."""
         columns, found = self._inputs.review.controls, []
         # In a segment, the reason stands with each undefined metric. As warnings they would run to hundreds.
-        notes = self._inputs.notes if measured.segment is None else Notes()
+        if notes is None:
+            notes = self._inputs.notes if measured.segment is None else Notes()
         controls = None
         if columns:
             controls = control_terms(columns if measured.rows is None else take_rows(columns, measured.rows))
