@@ -33,7 +33,7 @@ def odd_names(scored):
 def test_every_figure_is_there_and_the_numbers_are_the_audits(full):
     kinds = {chart.name.split("-")[0] for chart in full.charts}
     assert kinds >= {"rates", "calibration", "thresholds", "intersection", "waterfall", "trade", "arrows"}
-    assert kinds >= {"densities", "map", "score", "proxies", "coefficients", "training"}
+    assert kinds >= {"densities", "map", "score", "proxies", "shape", "training"}
     assert full.html.count("<svg") == len(full.charts)
     assert f"{full.findings.value('roughness'):.3f}" in full.html and "can mislead" in full.html
     waterfall = next(chart.drawing for chart in full.charts if chart.name == "waterfall")
@@ -120,3 +120,64 @@ def test_a_paper_model_shows_its_epochs():
 def test_what_the_input_cannot_support_is_left_out_with_a_line(frame):
     html = fairctl.report(frame, sensitive="g").html
     assert "add <code>--label</code>" in html and "What a repair would cost" not in html
+
+
+def test_the_users_own_text_stays_text(sh):
+    selections(A=(9, 30), B=(20, 30)).write_csv("s.csv")
+    Path("own.txt").write_text("Draft\n\n# Purpose <i>\nTo *price* {{ 1 }}\n<b>loans</b>\n\nSecond\n# Sign-off\nA. N.\n")
+    page = sh("fairctl report s.csv --sensitive g --text own.txt").out
+    assert re.findall("<h2>(.*)</h2>", page)[:3] == ["Statement", "Purpose &lt;i&gt;", "Sign-off"]
+    assert '>To *price* {{ 1 }}<br>&lt;b&gt;loans&lt;/b&gt;</p>\n<p class="own">Second<' in page
+    Path("own.txt").write_bytes(b"\xff\xfe")
+    with pytest.raises(fairctl.InputError, match="not UTF-8"):
+        fairctl.report("s.csv", sensitive="g", text="own.txt")
+
+
+def test_the_page_and_its_figures_appear_together_or_not_at_all(tmp_path):
+    report = fairctl.report(selections(A=(9, 30), B=(20, 30)), sensitive="g")
+    with pytest.raises(fairctl.InputError):
+        report.save(tmp_path / "absent" / "page.html", figures=tmp_path / "figures")
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "figures" / "01-rates-g.svg").mkdir(parents=True)
+    (tmp_path / "page.html").write_text("old")
+    with pytest.raises(fairctl.InputError):
+        report.save(tmp_path / "page.html", figures=tmp_path / "figures")
+    assert (tmp_path / "page.html").read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+
+
+def drawing_of(report, name):
+    return next(chart.drawing for chart in report.charts if chart.name == name)
+
+
+def test_lift_and_actual_over_expected_are_per_unit_of_exposure():
+    roles = {"score": "premium", "label": "claim_cost", "exposure": "exposure", "sensitive": "gender"}
+    report, rows = fairctl.report(MOTOR, favourable="low", **roles), pl.read_csv(MOTOR).sort("premium")
+
+    def banded(count):
+        edges = np.quantile(rows["premium"], np.arange(1, count) / count, weights=rows["exposure"], method="inverted_cdf")
+        return rows.with_columns(band=np.searchsorted(edges, rows["premium"]))
+
+    claims, years, expected = (pl.col("claim_cost").sum(), pl.col("exposure").sum(), pl.col("premium").dot("exposure"))
+    tenths = banded(10).group_by("band", maintain_order=True).agg(actual=claims / years, expected=expected / years)
+    for name, (_, values) in drawing_of(report, "lift-premium").panels[""].items():
+        assert values == pytest.approx(tenths[name])
+    for group, (_, values) in drawing_of(report, "bands-gender-premium").panels[""].items():
+        own = banded(5).filter(gender=group).group_by("band", maintain_order=True).agg(ratio=claims / expected)
+        assert values == pytest.approx(own["ratio"])
+    assert "four-fifths" not in report.html and "Below 1, the scores are harsher" in report.html
+
+
+def test_periods_are_drawn_as_a_trend():
+    months = {"2024-11-05": 80, "2024-12-05": 60, "2025-01-05": 40}
+    rows = pl.concat(selections(A=(yes, 100), B=(80, 100)).with_columns(day=pl.lit(d)) for d, yes in months.items())
+    report = fairctl.report(rows.reverse(), sensitive="g", favourable="high", by="day:month")
+    trend = drawing_of(report, "segment-gaps-g")
+    assert trend.x_labels == ["2024-11", "2024-12", "2025-01"] and trend.level == 0.8
+    assert trend.panels[""][""][1] == pytest.approx([1, 0.75, 0.5])
+
+
+def test_other_cut_offs_follow_the_favourable_end(scored):
+    report = fairctl.report(scored, sensitive="sex", favourable="low", reference="sex=M")
+    cut_offs, ratios = drawing_of(report, "thresholds-sex").panels[""]["score"]
+    rates = np.array([(own["score"].to_numpy()[:, None] < cut_offs).mean(axis=0) for _, own in scored.group_by("sex")])
+    assert ratios == pytest.approx(rates.min(axis=0) / rates.max(axis=0))
