@@ -124,7 +124,9 @@ def test_what_the_input_cannot_support_is_left_out_with_a_line(frame):
 
 def test_the_users_own_text_stays_text(sh):
     selections(A=(9, 30), B=(20, 30)).write_csv("s.csv")
-    Path("own.txt").write_text("Draft\n\n# Purpose <i>\nTo *price* {{ 1 }}\n<b>loans</b>\n\nSecond\n# Sign-off\nA. N.\n")
+    Path("own.txt").write_text(
+        "Draft\n\n# Purpose <i>\nTo *price* {{ 1 }}\n<b>loans</b>\n\nSecond\n# Sign-off\nA. N.\n"
+    )
     page = sh("fairctl report s.csv --sensitive g --text own.txt").out
     assert re.findall("<h2>(.*)</h2>", page)[:3] == ["Statement", "Purpose &lt;i&gt;", "Sign-off"]
     assert '>To *price* {{ 1 }}<br>&lt;b&gt;loans&lt;/b&gt;</p>\n<p class="own">Second<' in page
@@ -154,7 +156,9 @@ def test_lift_and_actual_over_expected_are_per_unit_of_exposure():
     report, rows = fairctl.report(MOTOR, favourable="low", **roles), pl.read_csv(MOTOR).sort("premium")
 
     def banded(count):
-        edges = np.quantile(rows["premium"], np.arange(1, count) / count, weights=rows["exposure"], method="inverted_cdf")
+        edges = np.quantile(
+            rows["premium"], np.arange(1, count) / count, weights=rows["exposure"], method="inverted_cdf"
+        )
         return rows.with_columns(band=np.searchsorted(edges, rows["premium"]))
 
     claims, years, expected = (pl.col("claim_cost").sum(), pl.col("exposure").sum(), pl.col("premium").dot("exposure"))

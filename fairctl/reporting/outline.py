@@ -8,6 +8,7 @@ from fairctl.auditing.views.small import passed_on
 from fairctl.auditing.views.terms import terms
 from fairctl.reporting.chapters.attribute import attribute_part
 from fairctl.reporting.chapters.curves import group_charts, lift_charts
+from fairctl.reporting.chapters.drivers import explanation_parts
 from fairctl.reporting.chapters.intersections import intersection_part
 from fairctl.reporting.chapters.model import model_part
 from fairctl.reporting.chapters.overall import overall_part
@@ -25,6 +26,7 @@ def table_contents(examined: Examined) -> Contents:
     overall.charts += lift_charts(inputs, audit)
     parts = [
         *_group_parts(audit, examined.settings, {name: group_charts(inputs, audit, name) for name in inputs.groups}),
+        *explanation_parts(examined),
         overall,
         *repair_parts(examined),
         similar_part(audit, examined.individual),

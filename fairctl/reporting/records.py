@@ -7,7 +7,9 @@ from fairctl.auditing.result import Audit
 from fairctl.base import limits
 from fairctl.base.document import parse_one_of
 from fairctl.comparing.result import Comparison
+from fairctl.explaining.result import Explanation
 from fairctl.reporting.chapters.comparison import comparison_contents
+from fairctl.reporting.chapters.drivers import explanation_contents
 from fairctl.reporting.contents import Contents, Record
 from fairctl.reporting.outline import saved_audit_contents
 from fairctl.reporting.settings import ReportSettings
@@ -16,6 +18,7 @@ from fairctl.tables.io.source import Source
 RECORDS: dict[Any, Callable[[Any, ReportSettings], Contents]] = {
     Audit: saved_audit_contents,
     Comparison: comparison_contents,
+    Explanation: explanation_contents,
 }
 
 

@@ -13,7 +13,7 @@ from fairctl.auditing.audit import run_audit
 from fairctl.auditing.views.settings import PassedOnSettings
 from fairctl.auditing.views.small import passed_on
 from fairctl.base.errors import InputError, require_choice
-from fairctl.base.files import PathLike, whole_output
+from fairctl.base.files import PathLike, together, write_whole
 from fairctl.base.notes import Note
 from fairctl.base.runner import Runner
 from fairctl.base.settings import Threaded
@@ -86,9 +86,9 @@ def _write_together(files: dict[PathLike, bytes], folder: PathLike | None) -> No
             except OSError as error:
                 raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
             undo.callback(os.rmdir, folder)
-        with ExitStack() as outputs:
+        with together():
             for path, content in files.items():
-                outputs.enter_context(whole_output(path)).write(content)
+                write_whole(path, content)
         undo.pop_all()
 
 

@@ -1,0 +1,71 @@
+"""The chapters on which features drive each gap, and which subgroups fare worst."""
+
+from fairctl.base.errors import quoted
+from fairctl.explaining.explain import explain_inputs
+from fairctl.explaining.findings import UNEXPLAINED, Gap, Subgroup
+from fairctl.explaining.layout import SHOWN_FEATURES, SHOWN_GROUPS, SHOWN_SUBGROUPS, driver_sections, subgroup_sections
+from fairctl.explaining.result import Explanation
+from fairctl.reporting.charts import Bars, Chart, Dots, Part
+from fairctl.reporting.contents import Contents, Examined
+from fairctl.reporting.settings import ReportSettings
+from fairctl.stats.estimate import Estimate
+
+
+def explanation_parts(examined: Examined) -> list[Part]:
+    if examined.individual is None or not examined.audit.attributes:
+        return []
+    explanation = explain_inputs(examined.inputs, examined.individual.described.columns, examined.runner)
+    return _parts(explanation) if explanation else []
+
+
+def explanation_contents(explanation: Explanation, settings: ReportSettings) -> Contents:
+    return Contents(_parts(explanation))
+
+
+def _parts(explanation: Explanation) -> list[Part]:
+    gaps: dict[tuple[str, str], list[Gap]] = {}
+    for gap in explanation.gaps:
+        gaps.setdefault((gap.score, gap.attribute), []).append(gap)
+    drivers = Part(
+        "What drives the gaps",
+        "A feature drives a gap if the score responds to it and the groups differ in it. The parts sum to the gap in "
+        "mean score. A feature that the score ignores has no part, however well it reveals the group.",
+        [_driver_chart(gap) for own in gaps.values() for gap in own[:SHOWN_GROUPS]],
+        driver_sections(explanation),
+        sentences=explanation.sentences(),
+        in_sample=["the drivers"],
+    )
+    return [drivers, Part("Subgroups", charts=_subgroup_charts(explanation), tables=subgroup_sections(explanation))]
+
+
+def _driver_chart(gap: Gap) -> Chart:
+    *features, rest = gap.parts
+    parts = {part.feature or "": part.value or 0.0 for part in features[:SHOWN_FEATURES]}
+    if others := features[SHOWN_FEATURES:]:
+        parts[f"({len(others)} more)"] = sum(part.value or 0.0 for part in others)
+    parts[UNEXPLAINED] = rest.value or 0.0
+    caption = f"A bar to the left lowers the mean {gap.score} of {quoted(gap.group)} against {quoted(gap.versus)}."
+    drawing = Bars(list(parts), list(parts.values()), f"part of the gap in mean {gap.score}")
+    return Chart(f"drivers-{gap.attribute}-{gap.group}-{gap.score}", f"{gap.attribute}: {gap.group}", caption, drawing)
+
+
+def _subgroup_charts(explanation: Explanation) -> list[Chart]:
+    by_pair: dict[tuple[str | None, ...], list[Subgroup]] = {}
+    for one in explanation.subgroups:
+        if one.kind == "disparity":
+            by_pair.setdefault((one.score, one.attribute, one.group, one.versus), []).append(one)
+    charts = []
+    for own in by_pair.values():
+        first, shown = own[0], own[:SHOWN_SUBGROUPS]
+        decided = explanation.thresholds[first.score] is not None
+        drawing = Dots(
+            [one.rule for one in shown],
+            {"": [Estimate(value=one.value, low=one.low, high=one.high) for one in shown]},
+            f"gap in {'the favourable rate' if decided else first.score}",
+            {"the gap among everyone": first.overall},
+            decided,
+        )
+        caption = f"{quoted(first.group)} less {quoted(first.versus)}, on rows that played no part in finding the rule."
+        name = f"subgroups-{first.attribute}-{first.group}-{first.score}"
+        charts.append(Chart(name, f"Where {first.group} fares worst", caption, drawing))
+    return charts
