@@ -7,9 +7,10 @@ from fairctl.base.errors import InputError
 from fairctl.base.version import VERSION
 
 if TYPE_CHECKING:
-    from fairctl.api import audit, compare, finetune, mitigate, predict, report, train
+    from fairctl.api import audit, compare, explain, finetune, mitigate, predict, report, train
     from fairctl.auditing.result import Audit
     from fairctl.comparing.result import Comparison
+    from fairctl.explaining.result import Explanation
     from fairctl.models.model import Model
     from fairctl.repairs.thresholds.fitted import Thresholds
     from fairctl.repairs.transport.fitted import Transport
@@ -21,6 +22,7 @@ __version__ = VERSION
 __all__ = [
     "Audit",
     "Comparison",
+    "Explanation",
     "InputError",
     "Model",
     "Report",
@@ -30,6 +32,7 @@ __all__ = [
     "Transport",
     "audit",
     "compare",
+    "explain",
     "finetune",
     "mitigate",
     "predict",
@@ -40,6 +43,7 @@ __all__ = [
 _CLASS_HOMES = {
     "Audit": "auditing.result",
     "Comparison": "comparing.result",
+    "Explanation": "explaining.result",
     "Model": "models.model",
     "Report": "reporting.report",
     "Rows": "results.rows",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.keywords import keywords_from
 from fairctl.comparing.settings import CompareSettings
+from fairctl.explaining.settings import ExplainSettings
 from fairctl.models.settings import FinetuneSettings, PredictSettings, TrainSettings
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.reporting.settings import ReportSettings
@@ -12,6 +13,7 @@ from fairctl.reporting.settings import ReportSettings
 if TYPE_CHECKING:
     from fairctl.auditing.result import Audit
     from fairctl.comparing.result import Comparison
+    from fairctl.explaining.result import Explanation
     from fairctl.models.model import Model
     from fairctl.reporting.report import Report
     from fairctl.results.rows import Rows
@@ -56,6 +58,14 @@ def audit(data: "Data", settings: AuditSettings) -> "Audit":
     from fairctl.auditing.audit import audit
 
     return audit(data, settings)
+
+
+@keywords_from(ExplainSettings)
+def explain(data: "Data", settings: ExplainSettings) -> "Explanation":
+    """The features that drive each gap in any model's scores, and the subgroups that fare worst."""
+    from fairctl.explaining.explain import explain
+
+    return explain(data, settings)
 
 
 @keywords_from(ReportSettings)

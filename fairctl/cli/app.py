@@ -19,6 +19,7 @@ COMMANDS = {
     "predict": "input",
     "mitigate": "input",
     "audit": None,
+    "explain": None,
     "report": None,
     "compare": None,
     "sql": None,
