@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, Any, TypeAlias
 
 from fairctl.base.errors import InputError, require
 
@@ -154,6 +154,22 @@ class _Stream(_Output):
             shutil.copyfileobj(self._file, stream, 1 << 20)
 
 
+class _EagerWriter(io.BufferedWriter):
+    """Has the disk start on each stretch as it is written, so that little is left to wait for at the end."""
+
+    STRETCH = 16 * 2**20
+    _started = _written = 0
+
+    def write(self, content: Any) -> int:
+        size = super().write(content)
+        self._written += size
+        if self._written - self._started > self.STRETCH and hasattr(os, "posix_fadvise"):
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), self._started, self._written - self._started, os.POSIX_FADV_DONTNEED)
+            self._started = self._written
+        return size
+
+
 class _File(_Output):
     """Written under a hidden name, and renamed."""
 
@@ -164,7 +180,7 @@ class _File(_Output):
         self._partial, self._old = self._path.with_name(f"{hidden}.partial"), self._path.with_name(f"{hidden}.old")
 
     def open(self) -> IO[bytes]:
-        self._file = open(self._partial, "xb")  # noqa: SIM115
+        self._file = _EagerWriter(io.FileIO(self._partial, "xb"))
         if self._path.exists():
             old = self._path.stat()
             # Anyone may keep a group of their own, and only root the owner.

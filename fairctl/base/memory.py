@@ -17,6 +17,13 @@ def require_memory(needed: float, what: str) -> None:
 
 
 @cache
+def reuse_large_buffers() -> None:
+    """glibc gets fresh pages for every buffer of megabytes, which costs more than reading a file into it. Once a larger
+    one has been freed, it keeps and reuses them."""
+    bytes(30 * 2**20)
+
+
+@cache
 def _most_bytes() -> float:
     """The least of the machine's memory, the container's limit and the shell's."""
     known = [float("inf")]

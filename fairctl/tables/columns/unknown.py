@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -66,6 +67,7 @@ def unknown_codes(words: Iterable[str]) -> list[float]:
     return [code for code in codes if np.isfinite(code)]
 
 
+@lru_cache(maxsize=4096)
 def unknown_key(level: str) -> str:
     return level_key(level.replace("_", " ").replace("’", "'")) or level
 

@@ -72,7 +72,7 @@ def _find_header(top: list[str], delimiters: str, wanted: Sequence[str]) -> Head
         reader = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
         records = [(cells, reader.line_num) for cells in islice(reader, HEADER_SEARCH_ROWS)]
         for position, (cells, lines) in enumerate(records):
-            named = len(keys.intersection(map(name_key, set(cells))))
+            named = len(keys.intersection(map(str.strip, name_key("\0".join(cells)).split("\0"))))
             if (
                 named
                 and _holds_number(cells)
