@@ -62,7 +62,8 @@ def untidy_csv(rows=2_000_000):
 def csv_pipe(rows=5_000_000):
     """Beside the last commit that read CSV whole, which needs the repository's history."""
     archive = subprocess.run(["git", "archive", BEFORE_STREAMING, "fairctl"], cwd=ROOT, capture_output=True, check=True)
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(FOLDER / "before", filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(FOLDER / "before", filter="data")
     before = f"PYTHONPATH={FOLDER / 'before'} fairctl"
     shell(f"{before} mitigate {tables.scored(FOLDER, 110_000)} {GROUPS} --save before.json -o out.parquet")
     path = tables.scored(FOLDER, rows, suffix="csv")
