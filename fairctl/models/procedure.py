@@ -58,8 +58,10 @@ class Procedure:
     def train(self, regression: Regression, links: Links, rows: FeatureRows, plan: Plan, notes: Notes) -> Trained:
         penalties: list[Term] = [links.penalty(plan.strength)] if plan.strength else []
         fit, parity = evened(regression, penalties, rows, plan, notes)
-        baseline = coefficients = _balanced(regression, regression.plain.theta, rows)
-        if fit is not regression.plain:
+        if fit is regression.plain:
+            baseline = coefficients = _balanced(regression, fit.theta, rows)
+        else:
+            baseline = regression.balanced(regression.plain.theta, regression.predictor.linear(regression.plain.theta))
             coefficients = _balanced(regression, regression.recalibrated(fit.theta), rows)
         state = TrainedState.of(coefficients, fit.theta, fit.objective.curvature(fit.theta), regression.predictor.unit)
         return Trained(state, baseline, fit.solution.converged, losses(fit.solution), parity)
@@ -105,5 +107,4 @@ def losses(solution: Solution) -> list[Measurements]:
 
 def _balanced(regression: Regression, theta: Floats, rows: FeatureRows) -> Floats:
     """θ with the intercept at which the scores, as `predict` gives them, have the labels' total."""
-    linear = regression.shapes.linear(rows.columns, theta)
-    return np.append(theta[0] + regression.family.balance(regression.labels, linear, regression.weights), theta[1:])
+    return regression.balanced(theta, regression.shapes.linear(rows.columns, theta, regression.predictor.design.runner))

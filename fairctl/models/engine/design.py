@@ -15,8 +15,10 @@ TILE_VALUES = 1 << 20
 Rows = slice | Ints
 
 
-def _totals(codes: Ints, values: Floats, count: int) -> Any:
-    return np.bincount(codes.ravel(), values.ravel(), count)
+def _totals(codes: Ints, values: Floats, count: int) -> Floats:
+    totals = np.zeros(count)
+    np.add.at(totals, codes.ravel(), values.ravel())
+    return totals
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Coded:
         return np.einsum("ij,ij->i", self.values, own[self.places])
 
     def times(self, prepared: Floats, rows: slice) -> Floats:
-        return prepared.take(self.codes[rows], mode="clip")
+        return prepared.take(self.codes[rows], mode="wrap")
 
     def tally(self, per_row: Floats, rows: slice) -> Floats:
         return _totals(self.codes[rows], per_row, len(self.places))
@@ -193,7 +195,8 @@ class Design:
         return self._entries(slice(0, 1))[0].shape[1]
 
     def _entries(self, rows: Rows) -> tuple[Ints, Floats]:
-        places, values = zip(*(part.entries(rows) for part in self.parts), strict=True)
-        shifted = [own + span.start for own, span in zip(places, self.spans, strict=True)]
-        count = len(values[0])
-        return np.hstack([np.zeros((count, 1), np.intp), *shifted]), np.hstack([np.ones((count, 1)), *values])
+        pieces = [part.entries(rows) for part in self.parts]
+        count, widths = len(pieces[0][1]), [values.shape[1] for _, values in pieces]
+        places = np.hstack([np.zeros((count, 1), np.intp), *(places for places, _ in pieces)])
+        places[:, 1:] += np.repeat([span.start for span in self.spans], widths)
+        return places, np.hstack([np.ones((count, 1)), *(values for _, values in pieces)])

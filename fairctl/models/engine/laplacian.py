@@ -1,12 +1,12 @@
 """The penalty on score gaps between similar rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, pick, sample_rows
 from fairctl.base.runner import Runner
-from fairctl.models.engine.objective import Predictor
+from fairctl.models.engine.objective import KeptCurvature, Predictor
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.graph import Graph, similarity_graph
 from fairctl.similarity.points import Points
@@ -23,6 +23,7 @@ class Laplacian:
     predictor: Predictor
     graph: Graph
     strength: float
+    _form: KeptCurvature = field(default_factory=KeptCurvature, init=False)
 
     def evaluate(self, theta: Floats) -> tuple[float, Floats]:
         scores, slopes = self.predictor.scores(theta)
@@ -32,7 +33,8 @@ class Laplacian:
 
     def curvature(self, theta: Floats) -> Floats:
         design, slopes, graph = self.predictor.design, self.predictor.scores(theta)[1], self.graph
-        form = design.gram(graph.degrees * slopes**2) - graph.across(design.sparse(slopes))
+        bends = graph.degrees * slopes**2
+        form = self._form.at(design, bends, lambda: design.gram(bends) - graph.across(design.sparse(slopes)))
         return self.strength * (form + form.T)
 
 

@@ -1,5 +1,6 @@
 """The terms of an objective in θ."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -10,8 +11,10 @@ from fairctl.base.arrays import Floats, Ints, blocks, pick
 from fairctl.models.engine.design import BLOCK_ROWS, Design
 from fairctl.stats.families import LOGISTIC, Family
 
-CURVATURE_ROWS = 40_000
-"""A larger table takes its curvature from about this many rows. The gradient, and so the optimum, uses them all."""
+CURVATURE_ROWS = (10_000, 50_000)
+ROWS_PER_COEFFICIENT = 40
+"""A large table takes its curvature from a sample of this size. The gradient, and so the optimum, uses every row."""
+DRIFT = 0.1
 
 
 class Term(Protocol):
@@ -48,6 +51,21 @@ class Predictor:
         return scores / self.unit, self.family.slope(scores) / self.unit
 
 
+class KeptCurvature:
+    """A curvature, kept until the rows' weights in it have moved by a tenth in some column. It costs many gradients."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Floats, Floats, Floats] | None = None
+
+    def at(self, design: Design, weights: Floats, build: Callable[[], Floats]) -> Floats:
+        if self._kept is not None:
+            earlier, allowed, matrix = self._kept
+            if (np.abs(design.sums(np.abs(weights - earlier))) <= allowed).all():
+                return matrix
+        self._kept = weights, DRIFT * np.abs(design.sums(weights)), build()
+        return self._kept[2]
+
+
 @dataclass
 class Deviance:
     """Half the deviance, summed with `shares`."""
@@ -55,8 +73,16 @@ class Deviance:
     predictor: Predictor
     labels: Floats
     shares: Floats
+    _curvature: KeptCurvature = field(default_factory=KeptCurvature, init=False)
+    _last: tuple[Floats, float, Floats] | None = field(default=None, init=False)
 
     def evaluate(self, theta: Floats) -> tuple[float, Floats]:
+        """The last result is kept, since one fit starts where another ended."""
+        if self._last is None or not np.array_equal(self._last[0], theta):
+            self._last = theta.copy(), *self._evaluated(theta)
+        return self._last[1:]
+
+    def _evaluated(self, theta: Floats) -> tuple[float, Floats]:
         linear, design = self.predictor.linear(theta), self.predictor.design
         pulls = np.empty(len(linear))
 
@@ -69,20 +95,22 @@ class Deviance:
 
     def curvature(self, theta: Floats) -> Floats:
         rows, predictor = self.sample, self.sample.predictor
-        return predictor.design.gram(rows.shares * predictor.family.curvature(rows.labels, predictor.linear(theta)))
+        bends = rows.shares * predictor.family.curvature(rows.labels, predictor.linear(theta))
+        return rows._curvature.at(predictor.design, bends, lambda: predictor.design.gram(bends))
 
     @cached_property
     def sample(self) -> "Deviance":
         """Some rows that stand for all. A row is favoured by its share of its cells, so no rare level is lost."""
         design = self.predictor.design
-        if len(design) <= CURVATURE_ROWS:
+        size = np.clip(ROWS_PER_COEFFICIENT * design.size, *CURVATURE_ROWS)
+        if len(design) <= 2 * size:
             return self
         masses = np.abs(design.sums(self.shares))
         rarity = np.abs(design.times(np.divide(1, masses, out=np.zeros(design.size), where=masses > 0)))
         favour = self.shares * rarity
         # Under a log link a few large claims carry much of the curvature.
         bends = self.shares * self.predictor.family.curvature(self.labels, self.predictor.linear(self._null))
-        chances = np.minimum(1, CURVATURE_ROWS * (favour / favour.sum() + bends / bends.sum()) / 2)
+        chances = np.minimum(1, size * (favour / favour.sum() + bends / bends.sum()) / 2)
         rows = np.flatnonzero(np.random.default_rng(0).random(len(design)) < chances)
         smaller = Deviance(self.predictor.take(rows), self.labels[rows], self.shares[rows] / chances[rows])
         smaller.sample = smaller

@@ -16,9 +16,11 @@ from fairctl.models.engine.wiggle import FIRST_STIFFNESS, Noise, Wiggle
 from fairctl.stats.families import LOGISTIC, Family
 
 ROUNDS = 3
+FIRST_STEPS = 1e-2
 ROUGHLY = 1e-4
-SAMPLED_TOLERANCE = 1e-4
-"""Where curvature is sampled, each digit costs passes over all rows. Stop this far inside one row's worth of loss."""
+SAMPLED_TOLERANCE = 1e-3
+"""Where curvature is sampled, each digit costs passes over all rows. This share of one row's worth of loss leaves
+every coefficient within a thirtieth of its standard error."""
 
 
 @dataclass
@@ -76,10 +78,8 @@ class Regression:
     @cached_property
     def plain(self) -> Fit:
         """The fit with no penalty but the wiggle."""
-        wiggle, start, curvature = self._smoothed
-        penalty = wiggle.penalty()
-        known = None if curvature is None else curvature + penalty.hessian
-        return self._minimised(Sum(self.loss, penalty), start, "Fitting the plain model", None, known)
+        wiggle, start = self._smoothed
+        return self._minimised(Sum(self.loss, wiggle.penalty()), start, "Fitting the plain model", None)
 
     def penalised(self, *terms: Term, start: Floats | None = None, tolerance: float | None = None) -> Fit:
         """The fit with further terms, from `start` or else the plain fit. It is not recalibrated."""
@@ -106,6 +106,10 @@ class Regression:
         runner = self.predictor.design.runner
         return calibration(linear, self.family, self.labels, self.weights, runner, restraint, self._controls)
 
+    def balanced(self, theta: Floats, linear: Floats) -> Floats:
+        """θ with the intercept that gives the scores the labels' total. `linear` is θ's own."""
+        return rescaled(theta, self.family.balance(self.labels, linear, self.weights), 1.0)
+
     def recalibrated(self, theta: Floats) -> Floats:
         """Undo a penalty's pull toward the mean. There must be no offset."""
         # The wiggle stays on, so that separable data still give finite coefficients.
@@ -113,21 +117,16 @@ class Regression:
         return rescaled(theta, *self.calibration(self.predictor.linear(theta), restraint))
 
     @cached_property
-    def _smoothed(self) -> tuple[Wiggle, Floats, Floats | None]:
-        """The wiggle, a θ near its optimum, and the loss's curvature there if it is known."""
-        free, theta = np.isnan(self._stiffness), self._start
+    def _smoothed(self) -> tuple[Wiggle, Floats]:
+        """The wiggle, and a θ near its optimum."""
+        free, step = np.isnan(self._stiffness), "Choosing smoothness"
         wiggle = Wiggle(self.shapes, np.where(free, FIRST_STIFFNESS, self._stiffness), self.one_row, free)
-        if not free.any():
-            return wiggle, theta, None
         # The long first steps need only the sample.
-        loss, curvature = self.loss.sample, None
-        for _ in range(ROUNDS):
-            penalty = wiggle.penalty()
-            known = None if curvature is None else curvature + penalty.hessian
-            theta = self._minimised(Sum(loss, penalty), theta, "Choosing smoothness", ROUGHLY, known).theta
-            loss, curvature = self.loss, self.loss.curvature(theta)
-            wiggle = wiggle.updated(theta, loss.evaluate(theta)[1], curvature, self._noise(theta))
-        return wiggle, theta, curvature
+        theta = self._minimised(Sum(self.loss.sample, wiggle.penalty()), self._start, step, FIRST_STEPS).theta
+        for _ in range(ROUNDS if free.any() else 0):
+            theta = self._minimised(Sum(self.loss, wiggle.penalty()), theta, step, ROUGHLY).theta
+            wiggle = wiggle.updated(theta, self.loss.evaluate(theta)[1], self.loss.curvature(theta), self._noise(theta))
+        return wiggle, theta
 
     def _noise(self, theta: Floats) -> Noise:
         if self.family == LOGISTIC:
@@ -137,13 +136,11 @@ class Regression:
         variance = float(pulls @ (pulls if self._counts is None else pulls / self._counts))
         return Noise(variance / float(shares @ self.family.curvature(self.labels, linear)), self.effective_rows)
 
-    def _minimised(
-        self, objective: Term, start: Floats, step: str, tolerance: float | None, curvature: Floats | None = None
-    ) -> Fit:
-        if tolerance is None and self.loss.sample is not self.loss:
-            tolerance = SAMPLED_TOLERANCE / len(self.labels)
+    def _minimised(self, objective: Term, start: Floats, step: str, tolerance: float | None) -> Fit:
+        if tolerance is None and self.loss.sample is not self.loss and not self.shapes.is_linear:
+            tolerance = SAMPLED_TOLERANCE / self.effective_rows
         report = reporting(self.predictor.design.runner, step)
-        return Fit(gauss_newton(objective, start, report, tolerance=tolerance, curvature=curvature), objective)
+        return Fit(gauss_newton(objective, start, report, tolerance=tolerance), objective)
 
 
 def effective_rows(weights: Floats, counts: Floats | None) -> float:

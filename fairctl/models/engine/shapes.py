@@ -14,7 +14,7 @@ from fairctl.base.errors import require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import THREADED_ROWS, Runner
 from fairctl.models.engine.design import Design, spans_of
-from fairctl.models.engine.terms import Curve, Line, Product, Shape, Steps
+from fairctl.models.engine.terms import EXACT_ROWS, Curve, Line, Product, Shape, Steps
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import MOST_LEVELS, Surprises, require_values, require_width, varying
 from fairctl.tables.columns.features import Columns, Values, row_count
@@ -55,7 +55,6 @@ class Shapes:
         most_knots: int = MOST_KNOTS,
     ) -> "Shapes":
         """`linear` gives each number a straight line."""
-        weights = None if weights is None or not np.ptp(weights) else weights
         sizes = [len(values.names) for values in columns.values() if isinstance(values, Categories)]
         knots = min(most_knots, max(LEAST_KNOTS, ALL_KNOTS // max(1, len(columns) - len(sizes))))
         levels = MOST_LEVELS if linear else _most_levels(sizes)
@@ -119,10 +118,12 @@ class Shapes:
         for term, span in zip(self.terms, self.spans, strict=True):
             yield term.name, term.contribution(columns, theta[span])
 
-    def linear(self, columns: Columns, theta: Floats) -> Floats:
+    def linear(self, columns: Columns, theta: Floats, runner: Runner | None = None) -> Floats:
         """Scores on the link's scale. A row's sum never depends on its batch."""
         total = np.full(row_count(columns), theta[0])
-        for _, values in self.contributions(columns, theta):
+        pairs = zip(self.terms, self.spans, strict=True)
+        each = runner.map if runner and len(total) > EXACT_ROWS else map
+        for values in each(lambda pair: pair[0].contribution(columns, theta[pair[1]]), pairs):
             total += values
         return total
 

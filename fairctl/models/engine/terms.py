@@ -16,7 +16,7 @@ from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import CategoryFeature, KnottedFeature, NumberFeature
 from fairctl.tables.columns.features import Columns
 from fairctl.tables.columns.groups import group_label
-from fairctl.tables.columns.knots import positions
+from fairctl.tables.columns.knots import interpolated, positions
 
 EXACT_ROWS = 1 << 16
 GRID = 64
@@ -84,7 +84,7 @@ class Curve(_OneColumn, KnottedFeature):
 
     def contribution(self, columns: Columns, own: Floats) -> Floats:
         values, effects = self._numbers(columns), self.effects(own)
-        found = np.interp(values, self.knots, effects[:-1])
+        found = interpolated(values, np.array(self.knots), effects[:-1])
         found[np.isnan(values)] = effects[-1]
         return found
 

@@ -104,14 +104,16 @@ class KnottedFeature(_Number):
     @classmethod
     def learn(cls, name: str, values: Floats, weights: Floats | None, most: int = MOST_KNOTS) -> Self | None:
         distinct, masses = distinct_values(values, weights)
-        indicator = bool(np.isnan(values).any())
+        low, high = values.min(), values.max()
+        if indicator := bool(np.isnan(low)):
+            low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if not len(distinct) or len(distinct) + indicator < 2:
             return None
         return cls(
             column=name,
             knots=knots_of(distinct, masses, most).tolist(),
-            low=float(np.fmin.reduce(values)),
-            high=float(np.fmax.reduce(values)),
+            low=float(low),
+            high=float(high),
             median=median_of(distinct, masses),
             indicator=indicator,
         )

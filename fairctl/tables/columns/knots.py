@@ -1,8 +1,10 @@
 """Knots: values of a number that split its rows evenly, whatever its units and outliers."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from fairctl.base.arrays import Floats, pick, sample_rows
+from fairctl.base.arrays import Floats, Ints, blocks, code_type, sample_rows
 
 MOST_KNOTS = 32
 SAMPLE = 100_000
@@ -11,15 +13,15 @@ TAIL = 0.002
 
 
 def distinct_values(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """The known values in rising order, and the weight of each. A large table gives a sample, with its extremes."""
-    rows = sample_rows(len(values), SAMPLE, np.random.default_rng(0))
+    """The known values in rising order, and the weight of each. A large table gives a sample."""
+    rows = _sampled_rows(len(values))
     sample = values[rows]
     known = ~np.isnan(sample)
-    if weights is None:
+    if weights is None or not np.ptp(weights[rows]):
         distinct, masses = np.unique(sample[known], return_counts=True)
     else:
         distinct, places = np.unique(sample[known], return_inverse=True)
-        masses = np.bincount(places, pick(weights, rows)[known])
+        masses = np.bincount(places, weights[rows][known])
     if len(distinct) < 2 and len(rows) < len(values) and not np.isnan(values).all():
         return np.unique(values[~np.isnan(values)], return_counts=True)  # type: ignore[return-value]
     return distinct, masses * 1.0
@@ -42,10 +44,25 @@ def knots_of(distinct: Floats, masses: Floats, most: int) -> Floats:
 
 
 def positions(values: Floats, knots: Floats) -> Floats:
-    """How far along the knots each value lies: 0 at or below the first, 1 at the second, and so on. NaN stays NaN."""
-    if len(knots) == 1:
-        return values * 0
-    return np.interp(values, knots, np.arange(len(knots)))
+    """How far along the knots each value lies: 0 at or below the first, 1 at the second, and so on."""
+    return interpolated(values, knots, np.arange(float(len(knots))))
+
+
+def interpolated(values: Floats, knots: Floats, heights: Floats) -> Floats:
+    """As np.interp, and NaN stays NaN. Counting the knots passed is several times quicker than its search."""
+    slopes, found = np.append(np.diff(heights) / np.diff(knots), 0), np.empty(len(values))
+    for block in blocks(len(values), 1 << 15):
+        inside = np.clip(values[block], knots[0], knots[-1], out=found[block])
+        passed = (inside >= knots[1:, None]).view(np.uint8).sum(axis=0, dtype=code_type(len(knots))).astype(np.intp)
+        inside -= knots.take(passed, mode="wrap")
+        inside *= slopes.take(passed, mode="wrap")
+        inside += heights.take(passed, mode="wrap")
+    return found
+
+
+@lru_cache(maxsize=1)
+def _sampled_rows(length: int) -> Ints:
+    return sample_rows(length, SAMPLE, np.random.default_rng(0))
 
 
 def _quantiles(distinct: Floats, masses: Floats, levels: Floats) -> Floats:
