@@ -145,7 +145,7 @@ def test_missing_values_and_rare_and_unseen_levels():
     )
     frame = frame.with_columns(town=pl.format("t{}", "town"), y=pl.col("x").is_nan())
     model = fairctl.train(frame, label="y")
-    assert model.shapes.size == 1 + 33 + 301
+    assert model.shapes.size == 1 + 49 + 301
     rows = fairctl.predict(pl.DataFrame({"x": [None, 0.5], "town": ["new", "new"]}), model=model)
     assert rows.table()["score"].round().to_list() == [1, 0]
     assert "2 rows with a rare or new level" in rows.notes[0].text

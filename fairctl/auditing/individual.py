@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fairctl.auditing.consistency import Finish, prediction_consistency
-from fairctl.auditing.inputs import AuditInputs, read_score
+from fairctl.auditing.inputs import AuditInputs
+from fairctl.auditing.scores import alike, read_score
 from fairctl.auditing.worst_pairs import write_worst_pairs
 from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.base.errors import require
@@ -16,14 +17,25 @@ from fairctl.metrics.proxies import proxies
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
 from fairctl.models.rows import new_rows
-from fairctl.repairs.transport.fitted import Transport
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
-from fairctl.tables.columns.feature_rows import chosen_features, model_outputs, similarity_encoding, weighted_rows
-from fairctl.tables.columns.weights import Weights
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, weighted_rows
 from fairctl.tables.settings import FeatureSettings
 from fairctl.tables.table import name_key
+
+
+def described_rows(inputs: AuditInputs) -> FeatureRows:
+    """The features of the audited rows: the model's own, or else those that were chosen."""
+    settings, model, table = inputs.settings, inputs.model, inputs.table
+    if model is None:
+        columns = chosen_features(table, settings, inputs.roles, inputs.attributes, inputs.notes)
+        return weighted_rows(columns, inputs.weights)
+    # --categorical also says how controls are read.
+    unused = [name for name in FeatureSettings.options() if name != "categorical" or not settings.control]
+    settings.refuse("cannot be used with --model, which has its own", *unused)
+    return new_rows(model.shapes, table.read_as(model.conventions), inputs.weights, inputs.notes)
 
 
 @dataclass
@@ -33,19 +45,10 @@ class IndividualAudit:
 
     def __post_init__(self) -> None:
         inputs, settings, model = self.inputs, self.inputs.settings, self.inputs.model
-        table, weight, mass = inputs.table, settings.weight, inputs.last.weights
-        if model:
-            settings.refuse("cannot be used with --model, which has its own", *FeatureSettings.options())
-            self.described = new_rows(model.shapes, table.read_as(model.conventions), Weights(mass), inputs.notes)
-        else:
-            roles = [inputs.label, weight, settings.exposure, settings.id, settings.baseline, *inputs.scored]
-            roles += model_outputs(table)
-            self.described = weighted_rows(
-                chosen_features(table, settings, roles, inputs.attributes, inputs.notes), Weights(mass)
-            )
+        self.described = described_rows(inputs)
         weighted = self.described.with_weight()
         self.encoding = (
-            model.coordinates if model else similarity_encoding(weighted.columns, inputs.notes, weighted.weights)
+            model.coordinates if model else Encoding.learn(weighted.columns, inputs.notes, weighted.weights)
         )
         self.rows: Ints = np.flatnonzero(self.described.weights)
         self.seed = settings.seed
@@ -60,6 +63,7 @@ class IndividualAudit:
             self.judged,
             self.runner,
             classes=pick(inputs.last.classes, self.rows),
+            labelled=pick(inputs.last.labelled, self.rows),
             baseline=pick(self._baseline_decisions(), self.rows),
             min_similarity=settings.min_similarity,
             exact=settings.exact,
@@ -103,8 +107,8 @@ class IndividualAudit:
                 thresholds and inputs.last.classes is not None,
                 "--baseline needs a --label with two classes, and a threshold.",
             )
-            return read_score(inputs.table, column, inputs.settings.selected) >= thresholds[0]
-        if inputs.model and thresholds and 0 <= thresholds[0] <= 1:
+            return read_score(inputs.table, column, inputs.settings.selected_values) >= thresholds[0]
+        if inputs.model and inputs.model.kind == "probability" and thresholds and 0 <= thresholds[0] <= 1:
             return inputs.model.scores(self.described.columns, inputs.model.baseline) >= thresholds[0]
         return None
 
@@ -113,14 +117,11 @@ class IndividualAudit:
         if not inputs.model or not inputs.groups or scored.threshold is None or decisions is None:
             return {}
 
-        def matches(scores: Floats) -> bool:
-            return np.allclose(scored.scores, scores, rtol=0, atol=1e-4)
-
         finish = None
-        if not matches(self._model_scores):
-            finish = self._through_transport()
-            if finish is None or not matches(finish(self._model_scores, np.arange(len(decisions)), {})):
-                reason = "not the model's own score; for a mitigated one, give the --transport that made it"
+        if not alike(scored.scores, self._model_scores):
+            finish = self._through_repair()
+            if finish is None or not alike(scored.scores, finish(self._model_scores, np.arange(len(decisions)), {})):
+                reason = "not the model's own score; for a transported one, give the --transport that made it"
                 return dict.fromkeys(inputs.groups, undefined(reason))
         if decisions.all() or not decisions.any():
             return dict.fromkeys(inputs.groups, undefined(UNIFORM if np.ptp(scored.scores) else CONSTANT))
@@ -134,6 +135,9 @@ class IndividualAudit:
             finish,
         )
 
-    def _through_transport(self) -> Finish | None:
-        transport, table = self.inputs.transport, self.inputs.table
-        return transport.swapping(table) if isinstance(transport, Transport) else None
+    def _through_repair(self) -> Finish | None:
+        """How the repair in --transport turns the model's scores into the final ones, for people with other groups."""
+        from fairctl.repairs.transport.fitted import Transport
+
+        repair, table = self.inputs.repair, self.inputs.table
+        return repair.swapping(table) if isinstance(repair, Transport) else None

@@ -132,10 +132,6 @@ class Model(Document, Displayed):
         return self.shapes.columns
 
     @property
-    def encoding(self) -> Shapes:
-        return self.shapes
-
-    @property
     def kind(self) -> Kind:
         return "probability" if self.family == LOGISTIC else "rate" if self.exposure else "amount"
 

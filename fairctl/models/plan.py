@@ -64,7 +64,9 @@ def read_training(
     hints = [*roles, *(attribute.column for attribute in sensitive), *feature_hints(settings)]
     table = open_table(data, hints, notes, settings)
     as_inputs = settings.use_sensitive or settings.discrimination_free
-    columns = chosen_features(table, settings, roles, sensitive, notes, use_sensitive=as_inputs)
+    roles = [name and table.resolve(name) for name in roles]
+    # Another model's score, such as a bureau's, may be an input of this one.
+    columns = chosen_features(table, settings, roles, sensitive, notes, use_sensitive=as_inputs, outputs=())
     weights = read_weights(table, settings)
     sensitive = [Attribute(table.resolve(a.column).strip(), a.cuts) for a in sensitive]
     rows = weighted_rows(columns, weights)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
-import numpy as np
-
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes

@@ -18,9 +18,9 @@ from fairctl.models.engine.terms import EXACT_ROWS, Curve, Line, Product, Shape,
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import MOST_LEVELS, Surprises, require_values, require_width, varying
 from fairctl.tables.columns.features import Columns, Values, row_count
-from fairctl.tables.columns.knots import MOST_KNOTS
 from fairctl.tables.table import Table
 
+MOST_KNOTS = 48
 ALL_KNOTS = 600
 """The numbers share this many knots, since a fit's cost grows with the square of their count."""
 LEAST_KNOTS = 3

@@ -18,6 +18,8 @@ from fairctl.tables.settings import FeatureSettings
 from fairctl.tables.table import Table
 
 ALL_FEATURES = "all"
+OUTPUTS = ("score", "decision", "fair_score", "fair_decision")
+"""Columns that fairctl writes. They are not traits of a person, so they never say who is similar."""
 
 
 @dataclass
@@ -70,13 +72,17 @@ def chosen_features(
     notes: Notes,
     *,
     use_sensitive: bool = False,
+    outputs: Sequence[str] = OUTPUTS,
 ) -> Columns:
-    """The feature columns. `roles` are the label, weight and the like. Sensitive columns, if used, come last."""
+    """The feature columns. `roles` are the label, weight and the like, and may be absent.
+
+    Sensitive columns, if used, come last.
+    """
     named = list(settings.features)
     if named == [ALL_FEATURES] and not table.has(ALL_FEATURES):
         named = []
     protected = [table.resolve(attribute.column) for attribute in sensitive]
-    taken = {table.resolve(name) for name in roles if name}
+    taken = {table.resolve(name) for name in (*roles, *outputs) if name and table.has(name)}
     for name in map(table.resolve, [*named, *protected]):
         require(name not in taken, f"Column {quoted(name)} cannot be a feature or sensitive and have another role too.")
     if not use_sensitive and (both := [name for name in named if table.resolve(name) in protected]):
@@ -105,5 +111,4 @@ def feature_hints(settings: FeatureSettings) -> list[str]:
 
 
 def model_outputs(table: Table) -> list[str]:
-    """Columns that fairctl writes. They are not traits of a person, so they never say who is similar."""
-    return [name for name in ("score", "decision", "fair_score", "fair_decision") if table.has(name)]
+    return [name for name in OUTPUTS if table.has(name)]
