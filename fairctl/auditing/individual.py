@@ -47,9 +47,7 @@ class IndividualAudit:
         inputs, settings, model = self.inputs, self.inputs.settings, self.inputs.model
         self.described = described_rows(inputs)
         weighted = self.described.with_weight()
-        self.encoding = (
-            model.coordinates if model else Encoding.learn(weighted.columns, inputs.notes, weighted.weights)
-        )
+        self.encoding = model.coordinates if model else Encoding.learn(weighted.columns, inputs.notes, weighted.weights)
         self.rows: Ints = np.flatnonzero(self.described.weights)
         self.seed = settings.seed
         self.matrix = self.encoding.matrix(weighted.columns, self.runner)

@@ -19,6 +19,7 @@ from fairctl.models.engine.terms import Steps
 from fairctl.models.history import Measurements, ParityRecord, Run
 from fairctl.render.layout import Section
 from fairctl.results.display import Displayed
+from fairctl.sql.export import Exportable
 from fairctl.stats.families import LOGISTIC, Family, family_named
 from fairctl.tables.appending import AnyFrame, apply_to_frame
 from fairctl.tables.columns.encoding import CategoryFeature, CodedFeature, Encoding
@@ -29,6 +30,8 @@ from fairctl.tables.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from fairctl.sql.query import Query
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class TrainedState:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Model(Document, Displayed):
+class Model(Document, Displayed, Exportable):
     FORMAT: ClassVar[str] = "fairctl.model"
     SCHEMA: ClassVar[str] = "fairctl.models.schema"
 
@@ -147,6 +150,14 @@ class Model(Document, Displayed):
 
     def scores_of(self, table: Table) -> Floats:
         return self.scores(self.shapes.read(table.read_as(self.conventions)))
+
+    def new_column(self) -> str:
+        return "score"
+
+    def sql_result(self, query: "Query") -> str:
+        from fairctl.models.engine.sql import score_sql
+
+        return score_sql(query, self.family, self.shapes, self.coefficients)
 
     def apply(self, frame: AnyFrame, name: str = "score") -> AnyFrame:
         """A polars, pandas or pyarrow batch, with its scores added."""
