@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from rich.cells import cell_len, chop_cells
 
 from fairctl.render.layout import Section
-from fairctl.render.text import printable
+from fairctl.render.text import INTERVAL, printable
 
 WIDTH = 80
 NAME_WIDTH = 32
-_INTERVAL = re.compile(r"\[\S+, \S+\]")
 _COLOURS = {"PASS": "32", "FAIL": "31", "INCONCLUSIVE": "33"}
 
 
@@ -29,7 +28,7 @@ def terminal(sections: Sequence[Section], width: int = WIDTH, *, colour: bool = 
 
 def wrapped(text: str, width: int, indent: str = "") -> list[str]:
     # An interval stays on one line. No text holds a NUL once it is printable.
-    glued = _INTERVAL.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
+    glued = INTERVAL.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
     lines = textwrap.wrap(glued, width, initial_indent=indent, subsequent_indent=indent * 2, break_on_hyphens=False)
     # textwrap counts characters, and some are two cells wide.
     lines = [part for line in lines for part in (chop_cells(line, width) if cell_len(line) > width else [line])]

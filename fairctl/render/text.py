@@ -9,6 +9,7 @@ from fairctl.stats.estimate import Estimate
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+INTERVAL = re.compile(r"\[[-+\w.,%]+, [-+\w.,%]+\]")
 UNDEFINED = "n/a"
 
 

@@ -73,6 +73,8 @@ class Bars:
     values: Sequence[float]
     axis: str
     percent: bool = False
+    sign: int = 1
+    """-1 if a bar to the right is the unfavourable one."""
 
 
 @dataclass
@@ -138,6 +140,8 @@ class Part:
     """For the provenance: what was measured on a sample, as in "the repair study, on 200,000 rows"."""
     in_sample: list[str] = field(default_factory=list)
     """For the provenance: what was measured on the rows that it was fitted on."""
+    appendix: list[Section] = field(default_factory=list)
+    """Tables for look-up, which stand together near the end of the page."""
     paragraphs: list[list[str]] = field(default_factory=list)
     """The lines of each paragraph of the user's own text."""
 

@@ -13,7 +13,7 @@ from fairctl.auditing.views.verdicts import check_finding, check_name, leading_c
 from fairctl.base.errors import counted
 from fairctl.base.runner import Runner
 from fairctl.metrics.catalogue import CATALOGUE
-from fairctl.render.text import printable
+from fairctl.render.text import INTERVAL, printable
 from fairctl.reporting.charts import Chart
 from fairctl.reporting.contents import Contents, Record
 from fairctl.reporting.figures import draw
@@ -31,7 +31,7 @@ def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters["options"] = _with_options_unbroken
+    environment.filters["unbroken"] = _unbroken
     template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     parts, opening = contents.parts, _opening(record, contents)
     meanings = {name: definition.meaning for name, definition in CATALOGUE.items()}
@@ -70,13 +70,15 @@ def _opening(record: Record, contents: Contents) -> dict[str, Any]:
         "outcome": outcome(audit) if audit else "",
         "checks": [(check.verdict, check_name(check), check_finding(check)) for check in checks],
         "more_checks": more_checks,
-        "notes": (audit or record).notes,
+        "notes": list(dict.fromkeys([*record.notes, *(audit.notes if audit else [])])),
         "intervals": INTERVALS,
     }
 
 
-def _with_options_unbroken(text: str) -> Markup:
-    return Markup(re.sub(r"(?<![^ (])--[a-z][a-z0-9-]*", r"<code>\g<0></code>", str(escape(printable(text)))))
+def _unbroken(text: str) -> Markup:
+    """Escaped text, in which no option or interval is split over two lines."""
+    marked = re.sub(r"(?<![^ (])--[a-z][a-z0-9-]*", r"<code>\g<0></code>", str(escape(printable(text))))
+    return Markup(INTERVAL.sub(r'<span class="whole">\g<0></span>', marked))
 
 
 def _inline(chart: Chart, prefix: str) -> Markup:

@@ -20,7 +20,7 @@ from fairctl.base.settings import Threaded
 from fairctl.render.layout import Section
 from fairctl.reporting.chapters.provenance import provenance_part
 from fairctl.reporting.chapters.statement import statement_parts
-from fairctl.reporting.charts import Chart
+from fairctl.reporting.charts import Chart, Part
 from fairctl.reporting.contents import Contents, Examined, Record
 from fairctl.reporting.figures import draw
 from fairctl.reporting.html import page
@@ -106,7 +106,9 @@ def report(data: Any, settings: ReportSettings) -> Report:
             contents, table = RECORDS[type(record)](record, settings), None
         if contents.audit is None:
             settings.refuse("applies only to an audit", *PassedOnSettings.options())
-        contents.parts = [*statement, *contents.parts, provenance_part(source, table, record, contents, settings.given)]
+        appendix = Part("Appendix", tables=[section for part in contents.parts for section in part.appendix])
+        provenance = provenance_part(source, table, record, contents, settings.given)
+        contents.parts = [*statement, *contents.parts, appendix, provenance]
         html = page(settings.title, record, contents, runner)
     return Report(html, record, [chart for part in contents.parts for chart in part.charts])
 

@@ -1,6 +1,7 @@
 """Which two groups a finding is about, and by which figures they are compared."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.terms import is_decided
@@ -29,21 +30,21 @@ class Compared:
     def has(self, metric: str) -> bool:
         return any(self.get(metric, group) for group in self.audit.groups[self.attribute])
 
-    @property
+    @cached_property
     def decided(self) -> bool:
         return is_decided(self.audit, self.score)
 
-    @property
+    @cached_property
     def level(self) -> str:
         """The metric that says how one group fares."""
         return "favourable_rate" if self.decided else "mean"
 
-    @property
+    @cached_property
     def measure(self) -> str:
         """The metric that sets one group against another."""
         return "impact_ratio" if self.decided else "percent_gap" if self.has("percent_gap") else "mean_gap"
 
-    @property
+    @cached_property
     def adjusted(self) -> str:
         """The measure with the controls held equal."""
         return "adjusted_percent_gap" if self.measure == "percent_gap" else "adjusted_gap"
@@ -74,7 +75,7 @@ class Compared:
         """How far a group is on the unfavourable side of parity."""
         return self._sign * (parity(metric) - (metric.value or 0.0))
 
-    @property
+    @cached_property
     def _sign(self) -> int:
         return 1 if self.decided else self.audit.outcome.sign
 

@@ -49,7 +49,7 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
     part.tables[-1].lines += filter(None, [legend(part.tables)])
     part.tables += _raw_and_adjusted(each[-1], groups)
     names = [*in_sections("disparity"), *in_sections("review")]
-    part.tables.append(side_by_side(audit, f"The widest gaps by {attribute}, over all groups", names, attribute))
+    part.appendix.append(side_by_side(audit, f"The widest gaps by {attribute}, over all groups", names, attribute))
     return part
 
 

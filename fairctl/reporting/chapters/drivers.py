@@ -5,6 +5,7 @@ from fairctl.explaining.explain import explain_inputs
 from fairctl.explaining.findings import UNEXPLAINED, Gap, Subgroup
 from fairctl.explaining.layout import SHOWN_FEATURES, SHOWN_GROUPS, SHOWN_SUBGROUPS, driver_sections, subgroup_sections
 from fairctl.explaining.result import Explanation
+from fairctl.metrics.outcome import Outcome
 from fairctl.reporting.charts import Bars, Chart, Dots, Part
 from fairctl.reporting.contents import Contents, Examined
 from fairctl.reporting.settings import ReportSettings
@@ -30,22 +31,23 @@ def _parts(explanation: Explanation) -> list[Part]:
         "What drives the gaps",
         "A feature drives a gap if the score responds to it and the groups differ in it. The parts sum to the gap in "
         "mean score. A feature that the score ignores has no part, however well it reveals the group.",
-        [_driver_chart(gap) for own in gaps.values() for gap in own[:SHOWN_GROUPS]],
-        driver_sections(explanation),
+        [_driver_chart(gap, Outcome(explanation.favourable)) for own in gaps.values() for gap in own[:SHOWN_GROUPS]],
+        appendix=driver_sections(explanation),
         sentences=explanation.sentences(),
         in_sample=["the drivers"],
     )
     return [drivers, Part("Subgroups", charts=_subgroup_charts(explanation), tables=subgroup_sections(explanation))]
 
 
-def _driver_chart(gap: Gap) -> Chart:
+def _driver_chart(gap: Gap, outcome: Outcome) -> Chart:
     *features, rest = gap.parts
     parts = {part.feature or "": part.value or 0.0 for part in features[:SHOWN_FEATURES]}
     if others := features[SHOWN_FEATURES:]:
         parts[f"({len(others)} more)"] = sum(part.value or 0.0 for part in others)
     parts[UNEXPLAINED] = rest.value or 0.0
-    caption = f"A bar to the left lowers the mean {gap.score} of {quoted(gap.group)} against {quoted(gap.versus)}."
-    drawing = Bars(list(parts), list(parts.values()), f"part of the gap in mean {gap.score}")
+    side = "right" if outcome.low_is_favourable else "left"
+    caption = f"{quoted(gap.group)} less {quoted(gap.versus)}. A bar to the {side} works against {quoted(gap.group)}."
+    drawing = Bars(list(parts), list(parts.values()), f"part of the gap in mean {gap.score}", sign=outcome.sign)
     return Chart(f"drivers-{gap.attribute}-{gap.group}-{gap.score}", f"{gap.attribute}: {gap.group}", caption, drawing)
 
 

@@ -99,7 +99,7 @@ def bars(figure: Figure, chart: Bars, level: float = 0.0, span: tuple[float, flo
     axes = figure.add_subplot()
     rows = middles(name_rows(figure, axes, chart.labels, 0.24))
     sizes = np.array(chart.values) - level
-    axes.barh(rows, sizes, 0.16, level, color=[COLOURS[int(size < 0)] for size in sizes])
+    axes.barh(rows, sizes, 0.16, level, color=[COLOURS[int(chart.sign * size < 0)] for size in sizes])
     axes.axvline(level, color=GREY, linewidth=0.8)
     axes.use_sticky_edges = False
     axes.update_datalim([(end, 0) for end in span or ()])
