@@ -10,7 +10,7 @@ from fairctl.auditing.views.small import passed_on
 from fairctl.auditing.views.summary import headline_gaps, legend, summary_table
 from fairctl.auditing.views.tables import detail_sections
 from fairctl.auditing.views.terms import INTERVALS, heading
-from fairctl.auditing.views.verdicts import checks_section
+from fairctl.auditing.views.verdicts import checks_section, outcome
 from fairctl.base.errors import require_choice
 from fairctl.render.layout import Section
 from fairctl.render.terminal import WIDTH
@@ -32,7 +32,9 @@ class Audit(AuditFindings):
             hints += [legend(tables, "favourable"), "--detail shows every metric."]
         checks = checks_section(self, None if detail else MOST_CHECKS)
         footer = Section("", lines=[" ".join(filter(None, hints))])
-        return [heading(self), findings_section(self), *checks, *tables, footer]
+        # After so many tables, the verdict has scrolled away.
+        again = [Section(outcome(self))] if detail and checks else []
+        return [heading(self), findings_section(self), *checks, *tables, footer, *again]
 
     def _compact_tables(self) -> list[Section]:
         if not self.attributes:

@@ -21,15 +21,17 @@ def terminal(sections: Sequence[Section], width: int = WIDTH, *, colour: bool = 
         lines += _table(section, width) if section.rows else []
         indent = "  " if lines else ""
         for sentence in section.lines:
-            lines += [_coloured(line) if colour else line for line in wrapped(sentence, width, indent)]
+            lines += [
+                _coloured(line) if colour else line for line in wrapped(sentence, width, indent, hanging=indent * 2)
+            ]
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 
 
-def wrapped(text: str, width: int, indent: str = "") -> list[str]:
+def wrapped(text: str, width: int, indent: str = "", *, hanging: str = "") -> list[str]:
     # An interval stays on one line. No text holds a NUL once it is printable.
     glued = INTERVAL.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
-    lines = textwrap.wrap(glued, width, initial_indent=indent, subsequent_indent=indent * 2, break_on_hyphens=False)
+    lines = textwrap.wrap(glued, width, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False)
     # textwrap counts characters, and some are two cells wide.
     lines = [part for line in lines for part in (chop_cells(line, width) if cell_len(line) > width else [line])]
     return [line.replace("\0", " ") for line in lines]
@@ -57,7 +59,9 @@ def _table(section: Section, width: int) -> list[str]:
     for part in parts:
         lines += [""] if lines else []
         for row in rows:
-            name, *rest = chop_cells(row[0], widths[0]) if cell_len(row[0]) > widths[0] else [row[0]]
+            name, *rest = (
+                wrapped(row[0], widths[0], hanging="  ") if cell_len(row[0].rstrip()) > widths[0] else [row[0]]
+            )
             cells = "".join("  " + _padded(row[i], widths[i], left=i in flush_left) for i in part)
             lines += [f"  {_padded(name, widths[0], left=True)}{cells}".rstrip(), *(f"  {more}" for more in rest)]
     return lines

@@ -4,6 +4,7 @@ from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.cells import column
 from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.summary import HEADINGS
+from fairctl.base.errors import quoted
 from fairctl.render.layout import Section
 
 
@@ -34,10 +35,13 @@ def segment_table(audit: AuditFindings, attribute: str, most: int) -> Section:
     columns = {
         "people" if audit.count else "rows": [f"{size:,.0f}" for size in sizes],
         HEADINGS[whole.measure]: column(gaps, intervals=True),
-        "group": [gap.group or "" if gap else "" for gap in gaps],
-        "against": [gap.versus or "" if gap else "" for gap in gaps],
     }
     title = f"By {attribute}, in each {segment_name(audit)}" + (f": {whole.score}" if audit.scores[1:] else "")
+    pairs = [f"{quoted(gap.group)} against {quoted(gap.versus)}" if gap and gap.group else "" for gap in gaps]
+    if len(named := set(filter(None, pairs))) > 1:
+        columns["least favoured"] = pairs
+    else:
+        title = ", ".join([title, *named])
     table = Section(title, ["", *columns], [list(row) for row in zip(segments, *columns.values(), strict=True)])
     if len(each) < len(audit.segments):
         which = "latest" if audit.period else "widest gaps"

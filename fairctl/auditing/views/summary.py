@@ -27,7 +27,6 @@ LEGEND = {
     "A/E": "actual over expected",
     "labelled": "the share whose outcome is known",
 }
-_HEADLINES = ("equal_opportunity_gap", "w1")
 
 
 def summary_table(audit: AuditFindings, attribute: str, most: int, scores: Sequence[str] | None = None) -> Section:
@@ -73,7 +72,9 @@ def telling_groups(compared: Compared, most: int) -> list[str]:
 
 def headline_gaps(audit: AuditFindings, attribute: str) -> list[str]:
     """One line, with the figures that the table's columns do not give."""
-    found = {name: [[audit.get(name, attribute, score=score)] for score in audit.scores] for name in _HEADLINES}
+    decisions = any(column.kind == "decision" for column in audit.columns.values())
+    names = ("equal_opportunity_gap", "parity_gap" if decisions else "w1")
+    found = {name: [[audit.get(name, attribute, score=score)] for score in audit.scores] for name in names}
     figures = {name: chained(scores, intervals=len(scores) == 1)[0] for name, scores in found.items()}
     line = ", ".join(f"{name} {figure}" for name, figure in figures.items() if figure)
     return [line] if line else []

@@ -13,7 +13,7 @@ _WORST_FIRST = ("fail", "inconclusive", "pass")
 
 def check_name(check: Check) -> str:
     subject = check.metric if check.attribute is None else f"{check.metric} for {check.attribute}"
-    subject += "" if check.segment is None else f" in {quoted(check.segment)}"
+    subject += "" if check.segment is None else f" in segment {quoted(check.segment)}"
     limit = f"{check.limit:.4g}" if check.regression else f"{check.limit:g}"
     origin = " (from the earlier audit)" if check.regression else ""
     return f"{subject} {'at least' if check.bound == 'min' else 'at most'} {limit}{origin}"
