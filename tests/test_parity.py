@@ -11,7 +11,7 @@ from fairctl.models.engine.regression import Regression
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.parity.cohorts import Cohorts
 from fairctl.models.parity.goals import Goal
-from fairctl.models.parity.term import HALF_WEIGHT_ROWS, SLICES, Parity
+from fairctl.models.parity.term import HALF_WEIGHT_ROWS, SLICES, Parity, parity_of
 from fairctl.models.parity.tuning import Tuner
 from fairctl.stats.families import GAUSSIAN, LOGISTIC, POISSON
 from fairctl.tables.columns.categories import Categories
@@ -23,7 +23,7 @@ def cohorts(codes, weights=None, counts=None, name="g"):
 
 
 def penalty(compared, scores):
-    return Parity(None, [compared], [1.0]).on_scores(scores)[0]
+    return parity_of(scores, [compared], [1.0])[0]
 
 
 def regression(runner, family=LOGISTIC, rows=3000):

@@ -16,6 +16,8 @@ from fairctl.tables.columns.membership import InferredGroups
 
 Groups: TypeAlias = Categories | InferredGroups
 FEWEST_ROWS = 20
+CLEAR = 2.0
+"""A distance of this many times its mean under chance is unlikely to be chance."""
 _MEAN_OF_HALF_NORMAL = 0.8
 
 
@@ -26,6 +28,22 @@ class Distances:
     w1: Floats
     chance: Floats
     """What `w1` would be on average, if the groups were alike."""
+    deviation: float
+    """The standard deviation of the scores that are compared."""
+
+    @property
+    def clear(self) -> Bools:
+        return self.w1 > CLEAR * self.chance
+
+    @property
+    def telling(self) -> Bools:
+        """The groups that set the attribute's unfairness. A small group's noise must not hide a large group's gap."""
+        return self.clear if self.clear.any() else np.ones(len(self.w1), dtype=bool)
+
+    def kept_of(self, before: "Distances") -> float:
+        """The share of the unfairness that is left, so measured that shrinking the scores earns nothing."""
+        had, has = (own.w1[before.telling].max() / own.deviation for own in (before, self))
+        return float(has / had) if had else 1.0
 
 
 @dataclass(frozen=True)
@@ -135,7 +153,9 @@ class Cohorts:
                 w1[stratum, group] = Subset(whole, places[own], masses).w1()
         shares = self.totals / np.maximum(self.totals.sum(axis=0), 1e-300)
         chance = _MEAN_OF_HALF_NORMAL * spreads * self._rank_errors
-        return Distances((shares * w1).sum(axis=0), (shares * chance).sum(axis=0))
+        everyone = self._everyone / max(self._everyone.sum(), 1e-300)
+        deviation = float(np.sqrt(everyone @ (scores - everyone @ scores) ** 2))
+        return Distances((shares * w1).sum(axis=0), (shares * chance).sum(axis=0), deviation or 1.0)
 
     @property
     def _count(self) -> int:

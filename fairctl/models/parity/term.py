@@ -3,7 +3,7 @@
 Each cohort is cut into equal slices by rank. While the ranks hold, the distance is a sum of squares of slice means.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,37 +70,44 @@ class Departures:
         return np.asarray(np.add.reduceat(values, self._starts)[self._strata])
 
 
-class Parity:
-    """Σ μ·parity(f), over the attributes."""
+def parity_of(scores: Floats, cohorts: Sequence[Cohorts], strengths: Sequence[float]) -> tuple[float, Floats]:
+    """Σ μ·parity over the attributes, and its derivative by each row's score."""
+    value, pull = 0.0, np.zeros(len(scores))
+    for strength, cut, departures in _sliced(scores, cohorts, strengths):
+        gaps = departures.of(tally(cut.slices, departures.count, cut.shares * scores[cut.rows]))
+        value += strength * float(gaps @ gaps)
+        by_slice = 2 * strength * departures.pulled_back(gaps)
+        pull += np.bincount(cut.rows, cut.shares * by_slice[cut.slices], len(scores))
+    return value, pull
 
-    def __init__(self, predictor: Predictor, cohorts: Sequence[Cohorts], strengths: Sequence[float]) -> None:
-        self._predictor = predictor
-        self._parts = [(own, Departures(own), mu) for own, mu in zip(cohorts, strengths, strict=True) if mu]
+
+@dataclass(frozen=True)
+class Parity:
+    """The penalty as a function of θ."""
+
+    predictor: Predictor
+    cohorts: Sequence[Cohorts]
+    strengths: Sequence[float]
 
     def evaluate(self, theta: Floats) -> tuple[float, Floats]:
-        scores, slopes = self._predictor.scores(theta)
-        value, pull = self.on_scores(scores)
-        return value, self._predictor.design.sums(pull * slopes)
-
-    def on_scores(self, scores: Floats) -> tuple[float, Floats]:
-        """The value, and its derivative by each row's score."""
-        order, value, pull = np.argsort(scores), 0.0, np.zeros(len(scores))
-        for cohorts, departures, strength in self._parts:
-            cut = Slices.of(cohorts, order)
-            gaps = departures.of(tally(cut.slices, departures.count, cut.shares * scores[cut.rows]))
-            value += strength * float(gaps @ gaps)
-            by_slice = 2 * strength * departures.pulled_back(gaps)
-            pull += np.bincount(cut.rows, cut.shares * by_slice[cut.slices], len(scores))
-        return value, pull
+        scores, slopes = self.predictor.scores(theta)
+        value, pull = parity_of(scores, self.cohorts, self.strengths)
+        return value, self.predictor.design.sums(pull * slopes)
 
     def curvature(self, theta: Floats) -> Floats:
-        scores, slopes = self._predictor.scores(theta)
-        order, total = np.argsort(scores), np.zeros((len(theta), len(theta)))
-        for cohorts, departures, strength in self._parts:
-            cut = Slices.of(cohorts, order)
-            sums = self._predictor.design.set_sums(
-                cut.rows, cut.slices, cut.shares * slopes[cut.rows], departures.count
-            )
+        scores, slopes = self.predictor.scores(theta)
+        total = np.zeros((len(theta), len(theta)))
+        for strength, cut, departures in _sliced(scores, self.cohorts, self.strengths):
+            sums = self.predictor.design.set_sums(cut.rows, cut.slices, cut.shares * slopes[cut.rows], departures.count)
             jacobian = departures.of(sums)
             total += 2 * strength * jacobian.T @ jacobian
         return total
+
+
+def _sliced(
+    scores: Floats, cohorts: Sequence[Cohorts], strengths: Sequence[float]
+) -> Iterator[tuple[float, Slices, Departures]]:
+    order = np.argsort(scores)
+    for own, strength in zip(cohorts, strengths, strict=True):
+        if strength and own.shared.any():
+            yield strength, Slices.of(own, order), Departures(own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats
+from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted
 from fairctl.base.notes import Notes
 from fairctl.models.engine.objective import Sum, Term
@@ -26,8 +26,6 @@ STRONGEST = 100.0
 """The largest μ, over the one that should halve unfairness."""
 STALLED = 0.04
 """The features have no more to give once unfairness falls more slowly than this power of μ."""
-CLEAR = 2.0
-"""A distance of this many times its mean under chance is unlikely to be chance."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,6 @@ class Trial:
     """It is not recalibrated."""
     strengths: Floats
     distances: list[Distances]
-    deviation: float
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Tuner:
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> Tuned:
         """The least penalised fit that meets the goals or, if none does, the one that comes nearest."""
         tried = [self._free, self._last]
-        for _ in range(MOST_ROUNDS if self._excess(self._free, goals).max() > 1 else 0):
+        for _ in range(MOST_ROUNDS if (self._excess(self._free, goals) > 1).any() else 0):
             last, excess = tried[-1], self._excess(tried[-1], goals)
             spent = (self._elasticities < STALLED) | (last.strengths >= STRONGEST * self._units)
             stalled = (excess > 1) & spent
@@ -140,7 +137,7 @@ class Tuner:
             objective,
             start,
             lambda step: predictor.design.runner.report("Fitting", step, None),
-            tolerance=TOLERANCE * parity.on_scores(predictor.scores(start)[0])[0],
+            tolerance=TOLERANCE * parity.evaluate(start)[0],
             most_steps=MOST_STEPS,
             curvature=self._curvature + parity.curvature(start),
         )
@@ -161,20 +158,18 @@ class Tuner:
         return self._trial(fit, strengths, self._finish(fit.theta))
 
     def _trial(self, fit: Fit, strengths: Floats, scores: Floats) -> Trial:
-        weights = self._regression.weights
-        deviation = np.sqrt(np.average((scores - np.average(scores, weights=weights)) ** 2, weights=weights))
-        return Trial(fit, strengths, [own.distances(scores) for own in self._cohorts], float(deviation) or 1.0)
+        return Trial(fit, strengths, [own.distances(scores) for own in self._cohorts])
 
     def _excess(self, trial: Trial, goals: Sequence[Goal]) -> Floats:
         """Each attribute's unfairness over what its goal allows. No group is asked to come closer than chance would."""
 
         def own(goal: Goal, before: Distances, now: Distances) -> float:
             if goal.w1 is not None:
-                return float(now.w1.max()) / max(goal.w1, 1e-9 * trial.deviation)
+                return float(now.w1.max()) / max(goal.w1, 1e-9 * now.deviation)
             if goal.epsilon == 1:
                 return 0.0
-            allowed = np.maximum(goal.epsilon * before.w1[_telling(before)].max(), before.chance)
-            return float((now.w1 / trial.deviation / np.maximum(allowed / self._before.deviation, 1e-9)).max())
+            allowed = np.maximum(goal.epsilon * before.w1[before.telling].max(), before.chance)
+            return float((now.w1 / now.deviation / np.maximum(allowed / before.deviation, 1e-9)).max())
 
         return np.array(list(map(own, goals, self._before.distances, trial.distances)))
 
@@ -190,15 +185,6 @@ class Tuner:
         attained = []
         for place, (goal, excess) in enumerate(zip(goals, self._excess(trial, goals).tolist(), strict=True)):
             before, now = self._before.distances[place], trial.distances[place]
-            groups = _telling(before)
-            had = before.w1[groups].max() / self._before.deviation
-            kept = float(now.w1[groups].max() / trial.deviation / had) if had else 1.0
             name, strength = self._cohorts[place].attribute, float(trial.strengths[place])
-            attained.append(Attained(name, goal, strength, kept, float(now.w1.max()), excess <= 1))
+            attained.append(Attained(name, goal, strength, now.kept_of(before), float(now.w1.max()), excess <= 1))
         return Tuned(trial.fit, attained)
-
-
-def _telling(distances: Distances) -> Bools:
-    """The groups that set an attribute's unfairness. A small group's noise must not hide a large group's gap."""
-    clear = distances.w1 > CLEAR * distances.chance
-    return clear if clear.any() else np.ones(len(clear), dtype=bool)

@@ -1,0 +1,96 @@
+"""The features that an adjustment may read: never a sensitive column, the label or a score, under any name."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import listed, quoted, require
+from fairctl.base.notes import Notes
+from fairctl.metrics.review.gini import mid_ranks
+from fairctl.models.parity.cohorts import Groups
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.columns.feature_rows import ALL_FEATURES, chosen_features, model_outputs
+from fairctl.tables.columns.features import Columns, Values
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.membership import parse_memberships
+from fairctl.tables.table import Table
+
+GLANCE_ROWS = 5000
+SAME_GROUPS = 0.02
+"""A feature is a copy of an attribute if, in its order, the group changes less than this often beside chance."""
+SAME_ORDER = 0.999
+
+
+def adjusting_features(
+    table: Table, settings: MitigateSettings, scores: Floats, groups: Mapping[str, Groups], notes: Notes
+) -> Columns:
+    require(
+        settings.features,
+        "Name the columns that the adjustment may read with --features, or give --features all for every column "
+        "with no other role.",
+    )
+    everything = list(settings.features) == [ALL_FEATURES] and not table.has(ALL_FEATURES)
+    attributes = parse_attributes(settings.sensitive)
+    proxies = [column for proxy in parse_memberships(settings.membership) for column in proxy.columns]
+    sensitive = {table.resolve(name) for name in [*(attribute.column for attribute in attributes), *proxies]}
+    barred = [] if everything else [name for name in settings.features if table.resolve(name) in sensitive]
+    require(not barred, f"{listed(barred)} is sensitive, so an adjustment cannot read it. Take it out of --features.")
+
+    roles = [settings.score, settings.label, settings.id, *settings.weight_columns, *proxies]
+    strata = strata_columns(table, settings)
+    chosen = replace(
+        settings,
+        features=settings.features if everything else (*settings.features, *strata),
+        ignore=(*settings.ignore, *(_outputs(table, settings) if everything else ())),
+        categorical=(*settings.categorical, *strata),
+    )
+    columns = chosen_features(table, chosen, roles, attributes, notes)
+    for name, reason in dict(_copies(columns, scores if everything else None, groups)).items():
+        require(everything, f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
+        notes.warn(f"Column {quoted(name)} is not used as a feature: {reason}.")
+        del columns[name]
+    if everything and not settings.label:
+        notes.warn("No --label is named. If an outcome is among the features, name it with --label or --ignore.")
+    return columns
+
+
+def strata_columns(table: Table, settings: MitigateSettings) -> list[str]:
+    """The columns of --within that are not cut. They are features too, so that each level can keep its total."""
+    return [table.resolve(name).strip() for name in settings.within if table.has(name)]
+
+
+def _outputs(table: Table, settings: MitigateSettings) -> list[str]:
+    return [*model_outputs(table), *filter(table.has, [f"{settings.score}_decision"])]
+
+
+def _copies(columns: Columns, scores: Floats | None, groups: Mapping[str, Groups]) -> Iterator[tuple[str, str]]:
+    """The features that are an attribute, or the score, by another name."""
+    for name, values in columns.items():
+        count = len(values.codes if isinstance(values, Categories) else values)
+        rows = np.random.default_rng(0).choice(count, min(count, GLANCE_ROWS), replace=False)
+        own = values.take(rows)
+        for attribute, found in groups.items():
+            if isinstance(found, Categories) and _tells_group(own, found.take(rows)):
+                yield name, f"it gives away {quoted(attribute)} for nearly every row"
+        if scores is not None and not isinstance(own, Categories) and _ranks_alike(own, scores[rows]):
+            yield name, "it ranks the rows as the score does, so it looks like another form of the score"
+
+
+def _tells_group(values: Values, groups: Categories) -> bool:
+    """The rows come in random order, which breaks the ties."""
+    known = groups.codes < groups.known
+    keys = (values.codes if isinstance(values, Categories) else values)[known]
+    codes = groups.codes[known][np.argsort(keys, kind="stable")]
+    by_chance = len(codes) - float((np.bincount(codes) ** 2).sum()) / max(1, len(codes))
+    changes = int((codes[1:] != codes[:-1]).sum())
+    return by_chance >= 20 and changes <= max(groups.known - 1, SAME_GROUPS * by_chance)
+
+
+def _ranks_alike(values: Floats, scores: Floats) -> bool:
+    if np.isnan(values).any() or not np.ptp(values) or not np.ptp(scores):
+        return False
+    first, second = (mid_ranks(own, np.ones(len(own))) - 0.5 for own in (values, scores))
+    return bool(abs(first @ second) > SAME_ORDER * np.linalg.norm(first) * np.linalg.norm(second))

@@ -1,0 +1,60 @@
+"""`mitigate --method adjust`: a fit on all the rows, and a trial of it on rows held back."""
+
+from dataclasses import replace
+
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import require
+from fairctl.base.notes import Notes
+from fairctl.base.runner import Runner
+from fairctl.models.parity.goals import Goal, epsilons_for
+from fairctl.repairs.adjust.adjuster import Adjuster
+from fairctl.repairs.adjust.features import strata_columns
+from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.repairs.adjust.held_out import figures, held_back
+from fairctl.repairs.adjust.layout import Kept
+from fairctl.repairs.adjust.population import Population, read_population, wanted_columns
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.tables.table import Table
+
+USUAL_EPSILON = 0.5
+
+columns = wanted_columns
+
+
+def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Adjustment:
+    _check(settings)
+    population, strata = read_population(table, settings, notes), strata_columns(table, settings)
+    goals = _goals(list(population.groups), settings)
+    adjustment, attained = Adjuster(population, strata, settings, runner, notes).reach(goals)
+    for own in attained:
+        own.remark(notes)
+
+    def trial(rows: Population) -> Adjustment:
+        return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]
+
+    rows, fair = held_back(population, trial, settings.seed)
+    held = population.take(rows)
+    fitted = shares_kept(population, adjustment.fair_scores(population.scores, population.columns))
+    shares = zip(population.groups, goals, fitted, shares_kept(held, fair), strict=True)
+    kept = [Kept(name, goal.epsilon if goal.w1 is None else None, *both) for name, goal, *both in shares]
+    return replace(adjustment, kept=kept, held_out=figures(table, held, fair, settings))
+
+
+def shares_kept(rows: Population, fair: Floats) -> list[float]:
+    return [own.distances(fair).kept_of(own.distances(rows.scores)) for own in rows.cohorts]
+
+
+def _check(settings: MitigateSettings) -> None:
+    if not settings.smoothing:
+        settings.refuse("needs --strength above 0", "delta", "exact")
+    if not settings.sensitive and not settings.membership:
+        settings.refuse("needs --sensitive or --membership", "epsilon", "target_unfairness", "constraint", "within")
+    if settings.target_unfairness is not None:
+        plain = not settings.membership and settings.constraint in (None, "parity")
+        require(plain, "--target-unfairness is a w1 between known groups, under --constraint parity. Use --epsilon.")
+
+
+def _goals(attributes: list[str], settings: MitigateSettings) -> list[Goal]:
+    if settings.target_unfairness is not None:
+        return [Goal(w1=settings.target_unfairness)] * len(attributes)
+    return list(map(Goal, epsilons_for(attributes, settings.epsilon, [USUAL_EPSILON] * len(attributes))))

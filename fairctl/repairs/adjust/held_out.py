@@ -1,0 +1,61 @@
+"""An adjustment's figures, from rows that it was not fitted on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints
+from fairctl.metrics.paired.fairness import Shares, decision_gaps
+from fairctl.metrics.paired.figure import Decisions
+from fairctl.metrics.record import Metric
+from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.repairs.adjust.population import Population
+from fairctl.repairs.effects.figures import decision_figures, score_figures, stratum_figures
+from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
+from fairctl.repairs.effects.summary import MOST_STRATA
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.table import Table
+
+FOLDS = 4
+ONE_FOLD_ROWS = 20_000
+GAP_OF = {"equal-opportunity": "equal_opportunity_gap", "equalized-odds": "equalized_odds_gap"}
+
+
+def held_back(population: Population, fit: Callable[[Population], Adjustment], seed: int) -> tuple[Ints, Floats]:
+    """Some rows, and the fair score that each gets from a fit on the other three quarters."""
+    folds = np.random.default_rng(seed).permutation(len(population)) % FOLDS
+    # A quarter of a small table is too noisy to judge by, so each quarter takes a turn.
+    turns = 1 if len(population) >= ONE_FOLD_ROWS else FOLDS
+    fair = np.zeros(len(population))
+    for fold in range(turns):
+        adjustment, held = fit(population.take(np.flatnonzero(folds != fold))), np.flatnonzero(folds == fold)
+        rows = population.take(held)
+        fair[held] = adjustment.fair_scores(rows.scores, rows.columns)
+    return np.flatnonzero(folds < turns), fair[folds < turns]
+
+
+def figures(table: Table, held: Population, fair: Floats, settings: MitigateSettings) -> list[Metric]:
+    """Unfairness and accuracy, before and after. No group's own mean is among them, since they go into a file."""
+    known = {name: groups for name, groups in held.groups.items() if isinstance(groups, Categories)}
+    sample = Sample(table, np.arange(len(held)), held.scored, fair, groups=known)
+    metrics = [metric for metric in score_figures(sample, {}) if metric.group is None]
+    if held.strata:
+        strata = sorted(zip(held.strata.labels, held.strata.rows(), strict=True), key=lambda own: -len(own[1]))
+        metrics += stratum_figures(sample, dict(strata[:MOST_STRATA]))
+    if settings.threshold is None and settings.approve is None:
+        return metrics
+    selected = {}
+    for stage, scores in ((BEFORE, held.scores), (AFTER, fair)):
+        scored = replace(held.scored, scores=scores, threshold=settings.threshold)
+        if settings.approve is not None:
+            scored.threshold = scored.outcome.cut_off(scored.distribution, settings.approve).threshold
+        assert scored.decisions is not None
+        selected[stage] = scored.decisions
+        for name, groups in held.groups.items():
+            gaps = decision_gaps(scored, Decisions(scored, found=False), Shares.of(groups, scored))
+            inferred_ratio = "impact_ratio" if name not in known and settings.favourable else None
+            for metric in (own for own in gaps if own in (GAP_OF.get(settings.constraint or ""), inferred_ratio)):
+                metrics += sample.metric(stage, metric, gaps[metric].value, name)
+    return metrics + decision_figures(sample, selected)

@@ -1,0 +1,150 @@
+"""The rows that an adjustment is fitted or judged on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fairctl.base.arrays import Floats, Ints
+from fairctl.base.errors import quoted, require
+from fairctl.base.notes import Notes
+from fairctl.metrics.direction import check_direction
+from fairctl.metrics.performance import auc_estimate
+from fairctl.metrics.scored import Scored
+from fairctl.models.parity.cohorts import Cohorts, Groups
+from fairctl.repairs.adjust.features import adjusting_features
+from fairctl.repairs.choices import Bounds
+from fairctl.repairs.reading import bounds_of, scored_rows
+from fairctl.repairs.settings import MitigateSettings
+from fairctl.tables.columns.feature_rows import feature_hints
+from fairctl.tables.columns.features import Columns, take_rows
+from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.membership import parse_memberships
+from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
+from fairctl.tables.columns.weights import read_weights
+from fairctl.tables.table import Table, name_key
+
+
+@dataclass(frozen=True)
+class Population:
+    """Every row has weight."""
+
+    scored: Scored
+    bounds: Bounds
+    columns: Columns
+    groups: dict[str, Groups]
+    cohorts: list[Cohorts]
+    """For each attribute, whose scores should be alike."""
+    strata: Segments | None = None
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def scores(self) -> Floats:
+        return self.scored.scores
+
+    @cached_property
+    def weights(self) -> Floats:
+        return _weights(self.scored)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            scored=self.scored.take(rows),
+            columns=take_rows(self.columns, rows),
+            groups={name: groups.take(rows) for name, groups in self.groups.items()},
+            cohorts=[own.take(rows) for own in self.cohorts],
+            strata=self.strata and replace(self.strata, codes=self.strata.codes[rows]),
+        )
+
+    def thinned(self, most: int, seed: int) -> Self:
+        """About this many rows, weighted to stand for all. Half are drawn by group, to keep small groups."""
+        if len(self) <= most:
+            return self
+        claims = [own.masses / np.maximum(own.totals.sum(axis=0), 1e-300)[own.groups] for own in self.cohorts]
+        by_group = sum(own.sum(axis=1) / own.sum() for own in claims) / max(1, len(claims))
+        favour = by_group + self.weights / self.weights.sum()
+        chances = np.minimum(1, most * favour / favour.sum())
+        rows = np.flatnonzero(np.random.default_rng(seed).random(len(self)) < chances)
+        part, factors = self.take(rows), 1 / chances[rows]
+        scored = replace(part.scored, weights=part.weights * factors)
+        return replace(part, scored=scored, cohorts=[own.scaled(factors) for own in part.cohorts])
+
+
+def wanted_columns(settings: MitigateSettings) -> list[str | None]:
+    return [
+        settings.score,
+        settings.label,
+        *(attribute.column for attribute in parse_attributes(settings.sensitive)),
+        *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns),
+        *segment_columns(settings.within),
+        *feature_hints(settings),
+    ]
+
+
+def read_population(table: Table, settings: MitigateSettings, notes: Notes) -> Population:
+    scored, groups = read_scored(table, settings, notes), read_groups(table, settings)
+    strata = read_segments(table, settings.within)
+    cohorts = _cohorts(scored, groups, strata, settings, notes)
+    columns = adjusting_features(table, settings, scored.scores, groups, notes)
+    return with_weight(Population(scored, bounds_of(table, scored, settings), columns, groups, cohorts, strata))
+
+
+def with_weight(population: Population) -> Population:
+    return population if population.weights.all() else population.take(np.flatnonzero(population.weights))
+
+
+def read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
+    scores = numbers(table, settings.score)
+    label = settings.label and table.resolve(settings.label)
+    scored = scored_rows(table, scores, read_weights(table, settings), settings)
+    name = quoted(settings.score)
+    require(np.ptp(scores), f"{name} is the same in every row, so there is nothing to adjust.")
+    require(
+        scored.kind != "decision",
+        f"{name} holds 0/1 decisions, and an adjustment moves scores. Give the scores behind them with --score.",
+    )
+    if label and scored.classes is not None:
+        check_direction(auc_estimate(scored), settings.score, label, notes, stated=settings.positive is not None)
+    return scored
+
+
+def read_groups(table: Table, settings: MitigateSettings) -> dict[str, Groups]:
+    groups: dict[str, Groups] = {
+        table.resolve(attribute.column).strip(): attribute.read(table)
+        for attribute in parse_attributes(settings.sensitive)
+    }
+    for proxy in parse_memberships(settings.membership):
+        taken = name_key(proxy.attribute) in map(name_key, groups)
+        require(not taken, f"{quoted(proxy.attribute)} is in both --sensitive and --membership. Give it once.")
+        inferred = proxy.read(table)
+        groups[proxy.attribute] = inferred.certain() or inferred
+    return groups
+
+
+def _cohorts(
+    scored: Scored, groups: dict[str, Groups], strata: Segments | None, settings: MitigateSettings, notes: Notes
+) -> list[Cohorts]:
+    constraint, weights = settings.constraint or "parity", _weights(scored)
+    deserving = None if scored.classes is None else scored.outcome.deserving(scored.classes)
+    require(
+        constraint == "parity" or deserving is not None,
+        f"--constraint {constraint} compares error rates, so it needs a --label with two classes.",
+    )
+    require(
+        constraint != "equal-opportunity" or settings.favourable,
+        "--constraint equal-opportunity needs --favourable high or low, to know which true outcome is the good one.",
+    )
+    cohorts = []
+    for name, found in groups.items():
+        own = Cohorts.of(name, found, weights, scored.counts).under(constraint, deserving)
+        own = (own if strata is None else own.within(strata.codes)).large_enough(notes)
+        cohorts.append(own if settings.target_unfairness is None else own.among_all(weights))
+    return cohorts
+
+
+def _weights(scored: Scored) -> Floats:
+    return np.ones(len(scored.scores)) if scored.weights is None else scored.weights
