@@ -47,7 +47,8 @@ def decision_gaps(scored: Scored, decisions: Decisions, shares: Shares) -> dict[
             figures["impact_ratio"] = lowest / highest
     if scored.classes is not None:
         deserving = scored.outcome.deserving(scored.classes)
-        sides = [_extreme_rates(decisions, shares, among) for among in (deserving, ~deserving)]
+        known = True if scored.labelled is None else scored.labelled
+        sides = [_extreme_rates(decisions, shares, among & known) for among in (deserving, ~deserving)]
         opportunity, undeserved = (side and side[1] - side[0] for side in sides)
         if opportunity:
             figures["equal_opportunity_gap"] = opportunity

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Bools, Floats
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate
 from fairctl.stats.intervals import critical_value
@@ -38,9 +38,13 @@ class Figure:
     def scaled(self, factor: float, plus: float = 0.0) -> "Figure":
         return Figure(factor * self.value + plus, factor * self.influence)
 
-    def estimate(self) -> Estimate:
+    def bounds(self) -> tuple[float, float]:
         reach = critical_value() * float(np.linalg.norm(self.influence))
-        return Estimate(value=self.value, low=self.value - reach, high=self.value + reach, rows=len(self.influence))
+        return self.value - reach, self.value + reach
+
+    def estimate(self) -> Estimate:
+        low, high = self.bounds()
+        return Estimate(value=self.value, low=low, high=high, rows=len(self.influence))
 
 
 class Decisions:
@@ -65,6 +69,7 @@ class Decisions:
         return Figure(plain.value, plain.influence - slope * self._approved.influence)
 
 
-def shares_of(scored: Scored) -> Floats:
+def shares_of(scored: Scored, among: Bools | None = None) -> Floats:
     weights = np.ones(len(scored.scores)) if scored.weights is None else scored.weights
-    return weights / weights.sum()
+    weights = weights if among is None else weights * among
+    return weights / (weights.sum() or 1.0)

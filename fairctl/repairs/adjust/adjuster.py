@@ -45,19 +45,40 @@ class Adjuster:
         self._all, self._rows = population, population.thinned(FIT_ROWS, settings.seed)
         self._strata, self._settings, self._runner = strata, settings, runner
         self._family, self._offset = FAMILIES[population.bounds], linked(population.bounds, self._rows.scores)
+        bends = self._family.slope(self._rows.scores)
+        self._bends = np.maximum(bends, 1e-9 * bends.max())
         self.shapes = Shapes.learn(self._rows.columns, self._rows.weights, notes, most_knots=KNOTS)
         self._design = self.shapes.design(self._rows.columns, runner)
 
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> tuple[Adjustment, list[Attained]]:
         tuned = self._tuner.reach(goals, overshoot)
         theta, slope = self._levelled(tuned.fit.theta)
-        return self.adjustment(Shapes(self._regression.shapes.terms[: len(self._useful)]), theta, slope), tuned.attained
+        return self._adjustment(
+            Shapes(self._regression.shapes.terms[: len(self._useful)]), theta, slope
+        ), tuned.attained
 
-    def explained(self, response: Floats, weights: Floats) -> Regression:
-        """The least-squares additive fit to a value for each fitting row."""
+    def unchanged(self) -> Adjustment:
+        shapes = Shapes(self.shapes.terms[:1])
+        return self._adjustment(shapes, np.zeros(shapes.size))
+
+    def without_drivers(self, most: int) -> list[Adjustment]:
+        """The score with one feature's effect taken out, for each of those that widen the gaps the most."""
+        rows, theta = self._rows, self._explained(self._offset).plain.theta
+        pull = parity_of(rows.scores, rows.cohorts, [1.0] * len(rows.cohorts))[1] * self._bends
+        pull -= rows.weights * self._bends * (pull.sum() / (rows.weights @ self._bends))
+        widening = np.array([pull @ own for _, own in self.shapes.contributions(rows.columns, theta)])
+        return [
+            self._adjustment(Shapes([self.shapes.terms[place]]), np.append(0.0, -theta[self.shapes.spans[place]]))
+            for place in np.argsort(-widening, kind="stable")[:most]
+            if widening[place] > NEGLIGIBLE * np.abs(widening).max()
+        ]
+
+    def _explained(self, response: Floats) -> Regression:
+        """The least-squares additive fit to a value for each fitting row. Rows count as far as points move them."""
+        weights = self._rows.weights * self._bends
         return Regression(self.shapes, self._design, GAUSSIAN, response, weights, counts=self._rows.scored.counts)
 
-    def adjustment(self, shapes: Shapes, theta: Floats, slope: float = 1.0) -> Adjustment:
+    def _adjustment(self, shapes: Shapes, theta: Floats, slope: float = 1.0) -> Adjustment:
         """These points, with the total restored on every row, and then under the cap."""
         rows, settings = self._all, self._settings
         if theta[1:].any() or slope != 1:
@@ -101,8 +122,7 @@ class Adjuster:
         useful = np.array([smoothing or term.name in self._strata for term in self.shapes.terms])
         for cohorts in rows.cohorts:
             pull = parity_of(rows.scores, [cohorts], [1.0])[1] / rows.weights
-            bends = self._family.slope(self._family.mean(self._offset))
-            pilot = self.explained(pull / (pull.std() or 1.0), rows.weights * np.maximum(bends, 1e-9 * bends.max()))
+            pilot = self._explained(pull / (pull.std() or 1.0))
             spreads = np.array([own.std() for _, own in self.shapes.contributions(rows.columns, pilot.plain.theta)])
             useful |= spreads >= NEGLIGIBLE * spreads.max()
             stiffness = np.minimum(stiffness, pilot.wiggle.stiffness)

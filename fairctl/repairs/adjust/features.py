@@ -8,7 +8,7 @@ import numpy as np
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.metrics.review.gini import mid_ranks
+from fairctl.metrics.paired.accuracy import mass_below
 from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.categories import Categories
@@ -92,5 +92,5 @@ def _tells_group(values: Values, groups: Categories) -> bool:
 def _ranks_alike(values: Floats, scores: Floats) -> bool:
     if np.isnan(values).any() or not np.ptp(values) or not np.ptp(scores):
         return False
-    first, second = (mid_ranks(own, np.ones(len(own))) - 0.5 for own in (values, scores))
+    first, second = (mass_below(own, np.ones(len(own))) - len(own) / 2 for own in (values, scores))
     return bool(abs(first @ second) > SAME_ORDER * np.linalg.norm(first) * np.linalg.norm(second))

@@ -1,5 +1,6 @@
 """`mitigate --method adjust`: a fit on all the rows, and a trial of it on rows held back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fairctl.base.arrays import Floats
@@ -22,7 +23,7 @@ columns = wanted_columns
 
 
 def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Adjustment:
-    _check(settings)
+    check_options(settings)
     population, strata = read_population(table, settings, notes), strata_columns(table, settings)
     goals = _goals(list(population.groups), settings)
     adjustment, attained = Adjuster(population, strata, settings, runner, notes).reach(goals)
@@ -33,18 +34,30 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]
 
     rows, fair = held_back(population, trial, settings.seed)
-    held = population.take(rows)
-    fitted = shares_kept(population, adjustment.fair_scores(population.scores, population.columns))
-    shares = zip(population.groups, goals, fitted, shares_kept(held, fair), strict=True)
-    kept = [Kept(name, goal.epsilon if goal.w1 is None else None, *both) for name, goal, *both in shares]
+    asked = [goal.epsilon if goal.w1 is None else None for goal in goals]
+    return with_figures(adjustment, table, population, population.take(rows), fair, asked, settings)
+
+
+def with_figures(
+    adjustment: Adjustment,
+    table: Table,
+    fitting: Population,
+    held: Population,
+    fair: Floats,
+    asked: Sequence[float | None],
+    settings: MitigateSettings,
+) -> Adjustment:
+    """`fair` holds the scores of the `held` rows, and `asked` each attribute's ε."""
+
+    def shares_kept(rows: Population, scores: Floats) -> list[float]:
+        return [own.distances(scores).kept_of(own.distances(rows.scores)) for own in rows.cohorts]
+
+    fitted = shares_kept(fitting, adjustment.fair_scores(fitting.scores, fitting.columns))
+    kept = list(map(Kept, fitting.groups, asked, fitted, shares_kept(held, fair)))
     return replace(adjustment, kept=kept, held_out=figures(table, held, fair, settings))
 
 
-def shares_kept(rows: Population, fair: Floats) -> list[float]:
-    return [own.distances(fair).kept_of(own.distances(rows.scores)) for own in rows.cohorts]
-
-
-def _check(settings: MitigateSettings) -> None:
+def check_options(settings: MitigateSettings) -> None:
     if not settings.smoothing:
         settings.refuse("needs --strength above 0", "delta", "exact")
     if not settings.sensitive and not settings.membership:

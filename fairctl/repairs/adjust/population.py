@@ -12,11 +12,13 @@ from fairctl.base.notes import Notes
 from fairctl.metrics.direction import check_direction
 from fairctl.metrics.performance import auc_estimate
 from fairctl.metrics.scored import Scored
+from fairctl.models.engine.shapes import Shapes
 from fairctl.models.parity.cohorts import Cohorts, Groups
 from fairctl.repairs.adjust.features import adjusting_features
 from fairctl.repairs.choices import Bounds
 from fairctl.repairs.reading import bounds_of, scored_rows
 from fairctl.repairs.settings import MitigateSettings
+from fairctl.tables.columns.encoding import warn_of_surprises
 from fairctl.tables.columns.feature_rows import feature_hints
 from fairctl.tables.columns.features import Columns, take_rows
 from fairctl.tables.columns.groups import parse_attributes
@@ -85,19 +87,21 @@ def wanted_columns(settings: MitigateSettings) -> list[str | None]:
     ]
 
 
-def read_population(table: Table, settings: MitigateSettings, notes: Notes) -> Population:
-    scored, groups = read_scored(table, settings, notes), read_groups(table, settings)
+def read_population(table: Table, settings: MitigateSettings, notes: Notes, like: Shapes | None = None) -> Population:
+    """With `like`, the features are those of a fit on other rows."""
+    scored, groups = _read_scored(table, settings, notes), _read_groups(table, settings)
     strata = read_segments(table, settings.within)
     cohorts = _cohorts(scored, groups, strata, settings, notes)
-    columns = adjusting_features(table, settings, scored.scores, groups, notes)
-    return with_weight(Population(scored, bounds_of(table, scored, settings), columns, groups, cohorts, strata))
-
-
-def with_weight(population: Population) -> Population:
+    if like is None:
+        columns = adjusting_features(table, settings, scored.scores, groups, notes)
+    else:
+        columns = like.read(table)
+        warn_of_surprises([like.surprises(columns)], notes)
+    population = Population(scored, bounds_of(table, scored, settings), columns, groups, cohorts, strata)
     return population if population.weights.all() else population.take(np.flatnonzero(population.weights))
 
 
-def read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
+def _read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
     scores = numbers(table, settings.score)
     label = settings.label and table.resolve(settings.label)
     scored = scored_rows(table, scores, read_weights(table, settings), settings)
@@ -112,7 +116,7 @@ def read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Score
     return scored
 
 
-def read_groups(table: Table, settings: MitigateSettings) -> dict[str, Groups]:
+def _read_groups(table: Table, settings: MitigateSettings) -> dict[str, Groups]:
     groups: dict[str, Groups] = {
         table.resolve(attribute.column).strip(): attribute.read(table)
         for attribute in parse_attributes(settings.sensitive)
@@ -138,6 +142,8 @@ def _cohorts(
         constraint != "equal-opportunity" or settings.favourable,
         "--constraint equal-opportunity needs --favourable high or low, to know which true outcome is the good one.",
     )
+    if constraint != "parity" and scored.labelled is not None:
+        weights = weights * scored.labelled
     cohorts = []
     for name, found in groups.items():
         own = Cohorts.of(name, found, weights, scored.counts).under(constraint, deserving)

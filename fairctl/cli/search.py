@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from fairctl.base.files import together
+from fairctl.base.options import OUTPUT, Option
+from fairctl.base.settings import Settings
+from fairctl.cli.findings import chosen_format, write_findings
+from fairctl.cli.session import LIMIT_FAILED, Session, output_option
+from fairctl.searching.settings import SearchSettings
+
+
+class RecordOutput(Settings):
+    output: Annotated[str, output_option("Where to write the record. `report` draws its JSON as a page.")] = "-"
+    format: Annotated[str | None, Option(OUTPUT, "table (default), json, csv or markdown.", "NAME")] = None
+
+
+def search(session: Session, settings: SearchSettings, to: RecordOutput) -> None:
+    """Search for a less discriminatory alternative that reads no sensitive column.
+
+    It fits candidates on half of the rows, chooses on a quarter, and confirms on the rest.
+
+    Example:
+
+    fairctl search scored.csv --sensitive sex --features all --label credit --positive good --favourable high
+    --approve 0.7 --max-auc-loss 0.01 --save adjustment.json -o search.json
+    """
+    from fairctl.searching.result import Search
+    from fairctl.searching.search import search
+
+    format = chosen_format(Search, to.format, to.output)
+    with together():
+        result = search(session.table(), settings)
+        session.console.notes(result.notes)
+        write_findings(result, format, to.output)
+    if to.output != "-" or format in ("json", "csv"):
+        session.console.summary(result.sections())
+    if result.chosen is None:
+        if settings.save or settings.table:
+            session.console.say("error", "No candidate was chosen, so no adjustment was saved.")
+        raise typer.Exit(LIMIT_FAILED)

@@ -1,0 +1,79 @@
+"""The candidates: the given model, adjustments of rising strength, and the score without each of its main drivers."""
+
+from collections.abc import Sequence
+
+from fairctl.base.runner import Runner
+from fairctl.models.parity.goals import Goal
+from fairctl.repairs.adjust.adjuster import Adjuster
+from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.searching.judging import Judge
+from fairctl.searching.record import GIVEN, Candidate, Rule
+from fairctl.searching.rule import pick
+
+STEPS = 10
+REFINEMENTS = 2
+DRIVERS = 3
+OVERSHOOT = 0.04
+
+
+class Frontier:
+    """An adjustment's depth runs from 0, which keeps all unfairness, to 1, which keeps the `least` share of each."""
+
+    def __init__(self, adjuster: Adjuster, least: dict[str, float], judge: Judge, rule: Rule, runner: Runner) -> None:
+        self._adjuster, self._least, self._judge, self._rule, self._runner = adjuster, least, judge, rule, runner
+        self.adjustments: dict[str, Adjustment] = {GIVEN: adjuster.unchanged()}
+        self._by_depth: dict[float, Candidate] = {0.0: judge.judged(Candidate(name=GIVEN, kind="given"), None)[0]}
+        self._removals: list[Candidate] = []
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [*(self._by_depth[depth] for depth in sorted(self._by_depth)), *self._removals]
+
+    def explore(self) -> None:
+        for step in range(1, STEPS + 1):
+            self._runner.report("Trying candidates", step, STEPS)
+            if not self._try(step / STEPS):
+                break
+        for adjustment in self._adjuster.without_drivers(DRIVERS):
+            feature = adjustment.shapes.columns[0]
+            removal = Candidate(name=f"without {feature}", kind="removal", feature=feature)
+            self._removals.append(self._judged(removal, adjustment))
+        for _ in range(REFINEMENTS):
+            self._refine()
+
+    def _try(self, depth: float) -> bool:
+        """Whether a deeper one could go further."""
+        epsilons = {name: round(1 - depth * (1 - least), 4) for name, least in self._least.items()}
+        adjustment, attained = self._adjuster.reach(list(map(Goal, epsilons.values())), OVERSHOOT)
+        if not any(_same(adjustment, known) for known in self.adjustments.values()):
+            candidate = Candidate(name=_name(epsilons), kind="adjustment", epsilon=epsilons)
+            self._by_depth[depth] = self._judged(candidate, adjustment)
+        return any(own.reached and own.goal.epsilon < 1 for own in attained)
+
+    def _refine(self) -> None:
+        """Try halfway from the best so far to its neighbour: a cheaper one under limits, else a fairer one."""
+        best, depths = pick(self._rule, self.candidates), sorted(self._by_depth)
+        if best is None or best.kind != "adjustment":
+            place = None if self._rule.has_limits else 0
+        else:
+            place = [self._by_depth[depth].name for depth in depths].index(best.name) - self._rule.has_limits
+        if place is not None and depths[place + 1 :]:
+            self._try((depths[place] + depths[place + 1]) / 2)
+
+    def _judged(self, candidate: Candidate, adjustment: Adjustment) -> Candidate:
+        self.adjustments[candidate.name] = adjustment
+        candidate.leaning = adjustment.leaning
+        return self._judge.judged(candidate, adjustment)[0]
+
+
+def _same(first: Adjustment, second: Adjustment) -> bool:
+    def content(own: Adjustment) -> Sequence[float]:
+        return [own.slope, *own.coefficients[own.coefficients != 0]]
+
+    return content(first) == content(second)
+
+
+def _name(epsilons: dict[str, float]) -> str:
+    alike = set(epsilons.values())
+    shown = [f"{alike.pop():g}"] if len(alike) == 1 else [f"{name}={epsilon:g}" for name, epsilon in epsilons.items()]
+    return f"epsilon {','.join(shown)}"

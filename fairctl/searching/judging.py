@@ -1,0 +1,158 @@
+"""Candidates measured on one part of the rows: by the audit, and against the given model with paired intervals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fairctl.auditing.audit import run_audit
+from fairctl.auditing.result import Audit
+from fairctl.auditing.settings import AuditSettings
+from fairctl.base.arrays import Floats
+from fairctl.base.errors import quoted, require
+from fairctl.base.runner import Runner
+from fairctl.metrics.paired import accuracy, fairness
+from fairctl.metrics.paired.figure import Decisions, Figure, shares_of
+from fairctl.metrics.scored import Scored
+from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.repairs.adjust.population import Population
+from fairctl.searching.record import DISPARITY, MOVEMENT, Candidate, Measure, Rule
+from fairctl.searching.rule import standing_of
+from fairctl.searching.settings import SearchSettings
+from fairctl.stats.families import family_named
+from fairctl.tables.columns.categories import Categories
+
+RANKED_ROWS = 30
+"""A smaller group's rate is mostly noise, so it has no say in which candidate is the fairest."""
+SCORE = "(score)"
+Figures = dict[tuple[str, str | None], Figure]
+
+
+class Auditor:
+    """Audits of some rows under any scores, so that a figure or a limit means what it does in `audit`."""
+
+    def __init__(self, rows: Population, approve: float | None, settings: SearchSettings, runner: Runner) -> None:
+        scored, self._runner = rows.scored, runner
+        blank = None if scored.labelled is None else ~scored.labelled
+        labels = None if scored.labels is None else pa.array(scored.labels * 1.0, mask=blank)
+        by_role = {"label": labels, "weight": scored.label_weights, "exposure": scored.exposure}
+        roles = {role: f"({role})" for role, values in by_role.items() if values is not None}
+        self._columns: dict[str, Any] = {name: by_role[role] for role, name in roles.items()}
+        sensitive, membership = [], {}
+        for name, groups in rows.groups.items():
+            if isinstance(groups, Categories):
+                self._columns[name] = pa.array(groups.names).take(groups.codes)
+                sensitive.append(name)
+            else:
+                # Only a remainder has no column of its own, and its name may be taken.
+                shown = groups.groups[:-1] if groups.groups[-1] in self._columns else groups.groups
+                for group, values in zip(shown, groups.probabilities.T, strict=False):
+                    self._columns[group] = pa.array(values, mask=~groups.known)
+                membership[name] = [*shown, *(f"+{group}" for group in groups.groups[len(shown) :])]
+        amounts = scored.classes is None and (scored.labels is not None or scored.kind != "probability")
+        self.settings = AuditSettings.of(
+            roles
+            | {"score": [SCORE], "sensitive": sensitive, "membership": membership, "unknown": []}
+            | {"task": "regression" if amounts else None, "positive": None if scored.classes is None else 1}
+            | {"approve": approve, "favourable": settings.favourable, "min_share": settings.min_share or None}
+            | {"min": settings.min, "max": settings.max}
+        )
+
+    def audit(self, scores: Floats) -> Audit:
+        return run_audit(pa.table({**self._columns, SCORE: scores}), self.settings, self._runner).findings
+
+
+class Judge:
+    def __init__(
+        self, rows: Population, rule: Rule, approve: float | None, settings: SearchSettings, runner: Runner
+    ) -> None:
+        self._rows, self._rule, self._decided = rows, rule, approve is not None
+        self._auditor = Auditor(rows, approve, settings, runner)
+        ranked = max(settings.min_share, RANKED_ROWS / len(rows))
+        self._compared = {
+            name: fairness.Shares.of(g, rows.scored, settings.min_share) for name, g in rows.groups.items()
+        }
+        self._ranked = {name: fairness.Shares.of(g, rows.scored, ranked) for name, g in rows.groups.items()}
+        self.given = self._auditor.audit(rows.scores)
+        self._before = self._figures(rows.scores, self.given)
+
+    def judged(self, candidate: Candidate, adjustment: Adjustment | None) -> tuple[Candidate, Audit]:
+        rows = self._rows
+        scores = rows.scores if adjustment is None else adjustment.fair_scores(rows.scores, rows.columns)
+        audit = self.given if adjustment is None else self._auditor.audit(scores)
+        figures = self._figures(scores, audit)
+        measures = [self._measure(*place, figures[place], audit) for place in self._before if place in figures]
+        checks = [replace(check, score=candidate.name) for check in audit.checks]
+        threshold = audit.thresholds[SCORE] if self._decided else None
+        judged = replace(candidate, figures=list(filter(None, measures)), checks=checks, threshold=threshold)
+        return replace(judged, standing=standing_of(self._rule, judged.figure(self._rule.cost), checks)), audit
+
+    def is_fairer(self, candidate: Candidate) -> bool:
+        """Beyond chance."""
+        # Noise alone gives alike groups some w1, which any blurring of the scores would surely lower.
+        rows = self._rows
+        unfair = self._decided or any(own.distances(rows.scores).clear.any() for own in rows.cohorts)
+        return unfair and candidate.figure(DISPARITY).difference_high < 0
+
+    def _measure(self, metric: str, attribute: str | None, figure: Figure, audit: Audit) -> Measure | None:
+        own = metric in (DISPARITY, MOVEMENT) or (metric == self._rule.cost and not audit.get(metric))
+        estimate = figure.estimate() if own else audit.get(metric, attribute)
+        if estimate is None or estimate.value is None:
+            return None
+        paired = figure - self._before[metric, attribute]
+        low, high = paired.bounds()
+        return Measure(
+            metric=metric,
+            attribute=attribute,
+            value=estimate.value,
+            low=estimate.low,
+            high=estimate.high,
+            difference=paired.value,
+            difference_low=low,
+            difference_high=high,
+        )
+
+    def _figures(self, scores: Floats, audit: Audit) -> Figures:
+        scored = replace(self._rows.scored, scores=scores, threshold=audit.thresholds[SCORE])
+        decisions = Decisions(scored, found=True) if self._decided else None
+        figures: dict[tuple[str, str | None], Figure | None] = {(DISPARITY, None): self._disparity(scored, decisions)}
+        for attribute, shares in self._compared.items():
+            gaps = fairness.decision_gaps(scored, decisions, shares) if decisions else {}
+            figures |= {(name, attribute): gap for name, gap in gaps.items()}
+            figures["w1", attribute] = fairness.w1(scored, shares)
+        if scored.classes is not None:
+            figures["auc", None] = accuracy.auc(scored)
+            figures["accuracy", None] = accuracy.accuracy(scored, decisions) if decisions else None
+        if scored.labels is not None and (scored.classes is None or self._rule.cost == "gini"):
+            figures["gini", None] = accuracy.gini(scored)
+        if audit.family:
+            figures["deviance", None] = accuracy.deviance(scored, family_named(audit.family))
+        figures[MOVEMENT, None] = Figure.mean(np.abs(scores - self._rows.scores), shares_of(scored))
+        require(figures[self._rule.cost, None], "Too few rows have each outcome for accuracy to be judged.")
+        return {place: figure for place, figure in figures.items() if figure}
+
+    def _disparity(self, scored: Scored, decisions: Decisions | None) -> Figure:
+        """One figure for all the attributes: their mean. It is 0 where groups fare alike."""
+        each = []
+        for attribute, shares in self._ranked.items():
+            if decisions:
+                found = fairness.decision_gaps(scored, decisions, shares).get(self._rule.fairness)
+                found = found and (found.scaled(-1, 1) if self._rule.fairness == "impact_ratio" else found)
+            else:
+                found = fairness.w1(scored, shares)
+                found = found and found / fairness.deviation(scored)
+            require(
+                found,
+                f"A part of {len(self._rows):,} rows cannot show {self._rule.fairness} for {quoted(attribute)}: it "
+                f"needs two groups that are each as well known as {RANKED_ROWS} rows would make them. Use more rows.",
+            )
+            each.append(found)
+        return _mean(each)
+
+
+def _mean(figures: Sequence[Any]) -> Figure:
+    return reduce(add, figures).scaled(1 / len(figures))

@@ -1,0 +1,163 @@
+"""A search in words and tables: what was tried, what each cost, what was chosen and by what rule."""
+
+from fairctl.auditing.views.verdicts import check_line
+from fairctl.base.errors import counted
+from fairctl.metrics.catalogue import CATALOGUE
+from fairctl.render.layout import Section
+from fairctl.render.text import interval, number, with_interval
+from fairctl.searching.record import DISPARITY, GIVEN, MOVEMENT, Candidate, Measure, SearchFindings
+
+MOST_LEANING = 5
+COSTS = {"auc": "AUC", "gini": "Gini", MOVEMENT: "mean change in a score"}
+_STANDINGS = {"clear": "yes", "met": "barely", "missed": "no"}
+_HEADLINES = {
+    "found": "A less discriminatory alternative was found",
+    "already-met": "The given model already meets the limits",
+    "none-qualifies": "No candidate qualifies",
+    "not-better": "No alternative is better beyond chance",
+    "not-confirmed": "The best candidate was not confirmed",
+}
+
+
+def search_sections(search: SearchFindings) -> list[Section]:
+    verdict = Section(_HEADLINES[search.verdict], lines=[*verdict_sentences(search), rule_sentence(search)])
+    return [candidates_section(search), *confirmation_sections(search), verdict]
+
+
+def headline(search: SearchFindings) -> str:
+    return f"{_HEADLINES[search.verdict]}."
+
+
+def verdict_sentences(search: SearchFindings) -> list[str]:
+    picked, tried = search.picked, counted(len(search.candidates) - 1, "candidate")
+    if search.verdict == "already-met":
+        return ["It meets them on all the rows, so the cheapest choice is to change nothing."]
+    if picked is None:
+        if search.verdict == "not-better":
+            return [f"Of {tried}, none is fairer than the given model by more than chance could explain."]
+        wanted = " and ".join(["meets the limits"] * search.rule.has_limits + _budget(search, "costs at most"))
+        return [f"Of {tried}, none that is fairer than the given model {wanted}.", *_nearest(search)]
+    changes = [_change(own) for own in fairness_of(search, picked)] + [_change(picked.figure(search.rule.cost))]
+    untouched = f"{search.parts['confirming']:,} rows that played no part in the fit or the choice"
+    sentences = [f"The pick of {tried} is {picked.name}. On {untouched}, {', and '.join(changes)}."]
+    if search.verdict == "not-better":
+        return [*sentences, "Chance could explain that gain in fairness."]
+    if search.verdict == "not-confirmed":
+        missed = [check_line(check) for check in picked.checks if check.verdict != "pass"]
+        return [*sentences, *(missed or [f"That is over the budget of {search.rule.budget:g}."])]
+    worse = [own.attribute for own in fairness_of(search, picked) if _is_worse(own)]
+    sentences += [f"It is less fair for {attribute}, beyond chance." for attribute in worse]
+    leaning = ", ".join(f"{own.feature} ({own.share:z.0%})" for own in picked.leaning[:MOST_LEANING])
+    return [*sentences, f"It reads no sensitive column. It leans on {leaning or 'no feature'}."]
+
+
+def rule_sentence(search: SearchFindings) -> str:
+    rule = search.rule
+    limits = [f"{name} at least {value:g}" for name, value in rule.min.items()]
+    limits += [f"{name} at most {value:g}" for name, value in rule.max.items()]
+    conditions = " and ".join(limits + _budget(search, "a loss of at most"))
+    best = f"cheapest in {COSTS[rule.cost]}" if limits else f"fairest by {fairness_words(search)}"
+    return (
+        f"The rule: the candidate that is {best}, with {conditions}. One that qualifies with the whole of its "
+        "95% intervals comes before one that barely does. It must then hold up on the rows kept for confirming."
+    )
+
+
+def fairness_words(search: SearchFindings) -> str:
+    name = "w1 over the scores' standard deviation" if search.rule.fairness == "w1" else search.rule.fairness
+    return name + (", averaged over the attributes" if search.attributes[1:] else "")
+
+
+def fairness_of(search: SearchFindings, candidate: Candidate) -> list[Measure]:
+    """The figure for each attribute. Inferred groups have no w1, and the one figure for all stands in."""
+    found = [candidate.get(search.rule.fairness, attribute) for attribute in search.attributes]
+    return [own for own in found if own] + ([] if all(found) else [candidate.figure(DISPARITY)])
+
+
+def candidates_section(search: SearchFindings) -> Section:
+    cost, columns = search.rule.cost, fairness_of(search, search.candidates[0])
+    rows = [
+        [
+            candidate.name + (" *" if search.picked and candidate.name == search.picked.name else ""),
+            *(_value(candidate.get(column.metric, column.attribute)) for column in columns),
+            _value(candidate.figure(cost)),
+            "" if candidate.kind == GIVEN or cost == MOVEMENT else _difference(candidate.figure(cost)),
+            _STANDINGS[candidate.standing],
+        ]
+        for candidate in search.candidates
+    ]
+    lines = [f"Each favours {search.approve:.1%} of the rows."] if search.approve else []
+    lines += ["* The pick."] if search.picked else []
+    title = (
+        f"Candidates, fitted on {search.parts['fitting']:,} rows and measured on {search.parts['choosing']:,} others"
+    )
+    header = ["", *map(label, columns), cost, "change", "qualifies"]
+    return Section(title, header, rows, [" ".join(lines)] if lines else []).without_empty_columns()
+
+
+def confirmation_sections(search: SearchFindings) -> list[Section]:
+    picked = search.picked
+    if picked is None or picked.kind == GIVEN:
+        return []
+    rows = [
+        [
+            label(own),
+            number(own.value - own.difference),
+            f"{_value(own)} {interval(own.low, own.high, 1)}",
+            _difference(own),
+        ]
+        for own in picked.figures
+        if own.metric in CATALOGUE
+    ]
+    lines = ["Intervals are 95%. A change is paired: both models score the same rows."]
+    if picked.threshold is not None:
+        lines.append(f"Its cut-off on these rows is {picked.threshold!r}.")
+    title = f"Confirmation on {search.parts['confirming']:,} untouched rows"
+    return [Section(title, ["", GIVEN, picked.name, "change"], rows, [" ".join(lines)])]
+
+
+def groups_section(search: SearchFindings) -> Section:
+    metric = "favourable_rate" if search.approve else "mean"
+    rows = [
+        [f"{attribute}={group}", *(with_interval(search.get(metric, attribute, group, score=s)) for s in search.scores)]
+        for attribute, groups in search.groups.items()
+        for group in groups
+    ]
+    return Section(f"Each group's {metric}, on the rows for confirming", ["", *search.scores], rows)
+
+
+def label(measure: Measure) -> str:
+    return f"{measure.metric} {measure.attribute or ''}".strip()
+
+
+def _budget(search: SearchFindings, verb: str) -> list[str]:
+    return [] if search.rule.budget is None else [f"{verb} {search.rule.budget:g} of {COSTS[search.rule.cost]}"]
+
+
+def _nearest(search: SearchFindings) -> list[str]:
+    fairest = min(search.candidates, key=lambda own: own.figure(DISPARITY).value)
+    missed = [check_line(check) for check in fairest.checks if check.verdict != "pass"]
+    return [f"Under the fairest, {fairest.name}, {_change(fairest.figure(search.rule.cost))}.", *missed]
+
+
+def _is_worse(measure: Measure) -> bool:
+    return measure.difference_high < 0 if measure.metric == "impact_ratio" else measure.difference_low > 0
+
+
+def _value(measure: Measure | None) -> str:
+    return "" if measure is None else number(measure.value)
+
+
+def _difference(measure: Measure) -> str:
+    scale = abs(measure.value)
+    low, value, high = (
+        number(v, 4, scale) for v in (measure.difference_low, measure.difference, measure.difference_high)
+    )
+    return f"{'+' if measure.difference > 0 else ''}{value} [{low}, {high}]"
+
+
+def _change(measure: Measure) -> str:
+    if measure.metric == MOVEMENT:
+        return f"a score moves by {_value(measure)} on average"
+    name = COSTS.get(measure.metric, measure.metric) + (f" for {measure.attribute}" if measure.attribute else "")
+    return f"{name} goes from {number(measure.value - measure.difference)} to {_value(measure)}"
