@@ -7,19 +7,22 @@ from fairctl.base.errors import InputError
 from fairctl.base.version import VERSION
 
 if TYPE_CHECKING:
-    from fairctl.api import audit, compare, explain, finetune, mitigate, predict, report, train
+    from fairctl.api import audit, compare, explain, finetune, mitigate, predict, report, search, train
     from fairctl.auditing.result import Audit
     from fairctl.comparing.result import Comparison
     from fairctl.explaining.result import Explanation
     from fairctl.models.model import Model
+    from fairctl.repairs.adjust.fitted import Adjustment
     from fairctl.repairs.thresholds.fitted import Thresholds
     from fairctl.repairs.transport.fitted import Transport
     from fairctl.reporting.report import Report
     from fairctl.results.rows import Rows
+    from fairctl.searching.result import Search
     from fairctl.tables.io.source import Source
 
 __version__ = VERSION
 __all__ = [
+    "Adjustment",
     "Audit",
     "Comparison",
     "Explanation",
@@ -27,6 +30,7 @@ __all__ = [
     "Model",
     "Report",
     "Rows",
+    "Search",
     "Source",
     "Thresholds",
     "Transport",
@@ -37,16 +41,19 @@ __all__ = [
     "mitigate",
     "predict",
     "report",
+    "search",
     "train",
 ]
 
 _CLASS_HOMES = {
+    "Adjustment": "repairs.adjust.fitted",
     "Audit": "auditing.result",
     "Comparison": "comparing.result",
     "Explanation": "explaining.result",
     "Model": "models.model",
     "Report": "reporting.report",
     "Rows": "results.rows",
+    "Search": "searching.result",
     "Source": "tables.io.source",
     "Thresholds": "repairs.thresholds.fitted",
     "Transport": "repairs.transport.fitted",

@@ -9,6 +9,7 @@ from fairctl.explaining.settings import ExplainSettings
 from fairctl.models.settings import FinetuneSettings, PredictSettings, TrainSettings
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.reporting.settings import ReportSettings
+from fairctl.searching.settings import SearchSettings
 
 if TYPE_CHECKING:
     from fairctl.auditing.result import Audit
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from fairctl.models.model import Model
     from fairctl.reporting.report import Report
     from fairctl.results.rows import Rows
+    from fairctl.searching.result import Search
     from fairctl.tables.io.source import Data
 
 
@@ -68,9 +70,17 @@ def explain(data: "Data", settings: ExplainSettings) -> "Explanation":
     return explain(data, settings)
 
 
+@keywords_from(SearchSettings)
+def search(data: "Data", settings: SearchSettings) -> "Search":
+    """Search for a less discriminatory alternative. `chosen` is None if there is none, and `adjustment` applies it."""
+    from fairctl.searching.search import search
+
+    return search(data, settings)
+
+
 @keywords_from(ReportSettings)
-def report(data: "Data | Audit | Comparison", settings: ReportSettings) -> "Report":
-    """One HTML page on a table, or on an audit or comparison that was made earlier."""
+def report(data: "Data | Audit | Comparison | Search", settings: ReportSettings) -> "Report":
+    """One HTML page on a table, or on an audit, comparison or search that was made earlier."""
     from fairctl.reporting.report import report
 
     return report(data, settings)

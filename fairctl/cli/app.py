@@ -20,6 +20,7 @@ COMMANDS = {
     "mitigate": "input",
     "audit": None,
     "explain": None,
+    "search": None,
     "report": None,
     "compare": None,
     "sql": None,
