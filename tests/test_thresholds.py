@@ -4,9 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 from fairlearn.postprocessing import ThresholdOptimizer
+from helpers import ROOT
 from sklearn.base import BaseEstimator
 
 import fairctl
+
+CASES = ROOT / "tests" / "cases"
 
 GAPS = {"parity": "parity_gap", "equal-opportunity": "equal_opportunity_gap", "equalized-odds": "equalized_odds_gap"}
 THEIRS = {
@@ -84,3 +87,89 @@ def test_what_cannot_be_met_is_an_error(scored):
         repaired(scored.with_columns(pl.col("score").round()), constraint="equalized-odds", tolerance=0.001)
     with pytest.raises(fairctl.InputError, match="sex=F' has no positive"):
         repaired(scored.with_columns(label=pl.col("label") * (pl.col("sex") == "M")), constraint="equal-opportunity")
+
+
+def test_equal_opportunity_is_for_those_whose_outcome_is_the_favourable_one(scored):
+    options = {"constraint": "equal-opportunity", "tolerance": 0.005}
+    high = repaired(scored, favourable="high", **options).table()
+    mirrored = scored.with_columns(score=1 - pl.col("score"), label=1 - pl.col("label"))
+    low = repaired(mirrored, favourable="low", **options)
+    approved = low.table().filter(label=0).group_by("sex").agg((pl.col("fair_decision") == 0).mean())["fair_decision"]
+    assert approved.max() - approved.min() <= 0.005
+    accuracies = [(rows["fair_decision"] == rows["label"]).mean() for rows in (high, low.table())]
+    assert accuracies[0] == pytest.approx(accuracies[1], abs=1e-3)
+    assert (
+        fairctl.audit(low, sensitive="sex", label="label", favourable="low").value("equal_opportunity_gap", "sex")
+        <= 0.005
+    )
+    assert not low.notes
+    assert "--favourable low" in repaired(scored, **options).notes[0].text
+
+
+@pytest.mark.parametrize("constraint", GAPS)
+@pytest.mark.parametrize(("favourable", "share"), [("high", 0.2), ("low", 0.7)])
+def test_approve_sets_the_share_and_the_tolerance_still_holds(scored, constraint, favourable, share):
+    options = {"sensitive": "sex", "label": "label", "weight": "weight", "favourable": favourable}
+    rows = repaired(scored, constraint=constraint, approve=share, id="id", **options)
+    table = rows.table()
+    favoured = table["fair_decision"] == int(favourable == "high")
+    assert np.average(favoured, weights=table["weight"]) == pytest.approx(share, abs=0.005)
+    assert fairctl.audit(rows, **options).value(GAPS[constraint], "sex") <= 0.01 + 1e-9
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tolerance", [0.02, 0.3])
+def test_under_approve_the_thresholds_are_nearly_the_best_of_all_pairs(scored, tolerance):
+    hits = [np.append(0, own["label"].cum_sum()) for own in scored.sort("score", descending=True).partition_by("sex")]
+    first = np.arange(901)
+    allowed = np.abs(first / (len(hits[0]) - 1) - (900 - first) / (len(hits[1]) - 1)) <= tolerance
+    best = (hits[0][first] + hits[1][900 - first])[allowed].max()
+    table = repaired(scored, constraint="parity", tolerance=tolerance, approve=0.3, favourable="high").table()
+    assert abs(table["fair_decision"].sum() - 900) <= 3
+    assert table["fair_decision"].dot(table["label"]) >= best - 3
+
+
+def test_parity_at_a_share_needs_no_label(scored):
+    options = {"constraint": "parity", "approve": 0.4, "favourable": "high", "tolerance": 0.002}
+    table = repaired(scored.drop("label"), label=None, **options).table()
+    for own in table.partition_by("sex"):
+        assert own["fair_decision"].mean() == pytest.approx(0.4, abs=0.003)
+        assert own.filter(fair_decision=1)["score"].min() > own.filter(fair_decision=0)["score"].max()
+
+
+def test_a_rule_that_treats_nearly_all_alike_is_refused(sh, scored):
+    line = f"fairctl mitigate {CASES}/rare.csv --method thresholds --constraint equal-opportunity --label y"
+    line += " --sensitive sex"
+    assert "--approve" in sh(line, 2).err
+    done = sh(f"{line} --favourable low --approve 0.9")
+    assert pl.read_csv(done.stdout)["fair_decision"].mean() == pytest.approx(0.1, abs=0.002)
+    assert "Two people with the same score" in done.err and "threshold" in done.err
+    with pytest.raises(fairctl.InputError, match="`approve`"):
+        repaired(scored.with_columns(label=pl.col("id") % 50 != 0), constraint="parity")
+
+
+def test_a_rare_outcome_that_the_score_finds_is_not_refused(scored):
+    rare = scored.with_columns(label=pl.col("score").rank().over("sex") > pl.len().over("sex") - 8)
+    assert repaired(rare, constraint="parity").table()["fair_decision"].sum() == 16
+
+
+def test_a_score_that_runs_against_its_label_is_refused():
+    options = {"score": "fico", "label": "default", "sensitive": "g", "constraint": "parity"}
+    with pytest.raises(fairctl.InputError, match="`positive` 0"):
+        repaired(CASES / "reversed_score.csv", **options)
+    table = repaired(CASES / "reversed_score.csv", positive=0, **options).table()
+    assert (table["fair_decision"] == 1 - table["default"].cast(int)).mean() > 0.65
+
+
+def test_a_few_unknown_rows_do_not_bind_the_groups(scored):
+    unknown = scored.head(3).with_columns(sex=pl.lit("Unknown"), label=pl.lit(0, pl.Int64))
+    options = {"constraint": "equal-opportunity", "favourable": "high"}
+    with_them = repaired(pl.concat([scored, unknown]), **options).table()["fair_decision"]
+    assert with_them.head(3000).equals(repaired(scored, **options).table()["fair_decision"])
+
+
+def test_counts_act_as_copies(scored):
+    table = scored.head(600).with_columns(n=pl.col("id") % 3 + 1)
+    copies = table[np.repeat(np.arange(600), table["n"])]
+    counted, copied = repaired(table, constraint="parity", count="n"), repaired(copies, constraint="parity")
+    assert counted.fitted.table().equals(copied.fitted.table()) and counted.fitted.rows == len(copies)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fairctl.base.errors import listed, require
+from fairctl.base.errors import listed, quoted, require
 from fairctl.base.files import same_file
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
@@ -40,6 +40,9 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
 
 def fit_repair(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) -> Repair:
     """The method's own fit, and then what all methods share."""
+    sensitive = {name_key(attribute.column) for attribute in parse_attributes(settings.sensitive)}
+    for column in (attribute.column for attribute in parse_attributes(settings.within)):
+        require(name_key(column) not in sensitive, f"{quoted(column)} is in both --sensitive and --within.")
     repair = method_named(settings.method).fit(table, settings, runner, notes)
     repair = replace(repair, favourable=settings.favourable, conventions=table.conventions())
     if settings.max_change is None or repair.cap is not None:

@@ -140,8 +140,8 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
         if self.target_unfairness is not None:
             self.refuse("cannot be used with --target-unfairness, which chooses it", "epsilon")
         if (self.favourable or fitted_direction) is None:
-            self.refuse("needs --favourable high or low, to know which way is up", "level_up")
-            self.refuse("needs --favourable high or low, to know which decision is the good one", "approve")
+            self.refuse("needs --favourable, to know whether high or low is better", "level_up")
+            self.refuse("needs --favourable, to know whether high or low is approved", "approve")
         if self.threshold is not None:
             self.refuse("cannot be used with --threshold: it finds the cut-off itself", "approve")
         if self.label is None:

@@ -20,7 +20,9 @@ from fairctl.tables.table import Table
 
 
 def columns(settings: MitigateSettings) -> list[str | None]:
-    named = [attribute.column for attribute in parse_attributes([*settings.sensitive, *settings.within])]
+    named = [
+        attribute.column for attribute in (*parse_attributes(settings.sensitive), *parse_attributes(settings.within))
+    ]
     return [settings.score, *named, settings.id]
 
 
