@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import ROOT, fair, grouped
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import fairctl
@@ -30,24 +30,24 @@ def amounts(draw):
     )
     group = rng.permutation(np.repeat([0, 1, 2], np.round(rows * np.array(shares)).astype(int)))
     score = 500 * rng.lognormal(rng.normal(0, 0.4, 3)[group], draw(st.sampled_from([0.1, 0.6, 1.5])))
+    score = score.round(-1) + 10 if draw(st.booleans()) else score
     return pl.DataFrame({"g": group, "score": score, "w": rng.uniform(0.1, 1, len(group))})
 
 
-@settings(max_examples=80)
 @given(
     amounts(),
     st.integers(0, 2),
     st.sampled_from([1.2, 10, 1e6]),
     st.sampled_from([{}, {"weight": "w"}, {"level_up": True}]),
 )
-def test_raising_a_groups_highest_moves_no_other_row_by_one_per_cent(table, group, factor, options):
+def test_raising_a_groups_highest_moves_no_other_row(table, group, factor, options):
     scores, own = table["score"].to_numpy().copy(), table["g"].to_numpy() == min(group, table["g"].max())
     top = np.argmax(scores * own)
     scores[top] *= factor
     before, after = (
         fair(rows, sensitive="g", favourable="high", **options) for rows in (table, table.with_columns(score=scores))
     )
-    assert np.abs(np.delete(after / before, top) - 1).max() <= 0.01
+    np.testing.assert_allclose(np.delete(after, top), np.delete(before, top), rtol=1e-9)
 
 
 @given(amounts())

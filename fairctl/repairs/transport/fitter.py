@@ -13,7 +13,7 @@ from fairctl.repairs.choices import MIN_CELL, Bounds, Scheme
 from fairctl.repairs.transport.barycenter import BIN_WIDTH, barycenter, envelope, targets
 from fairctl.repairs.transport.schemes import Chain, Draws, StagedScores
 from fairctl.repairs.transport.stage import CellMap, Moved, Stage, Steps, Ties, cells_of
-from fairctl.repairs.transport.tails import FEWEST_ROWS, SWAY, Tails
+from fairctl.repairs.transport.tails import FEWEST_ROWS, Tails
 from fairctl.repairs.transport.thinning import thinned
 from fairctl.stats.distribution import Distribution
 
@@ -40,10 +40,6 @@ class _Cell:
     @property
     def size(self) -> int:
         return len(self.scores) if self.people is None else int(self.people.sum())
-
-    @property
-    def weight(self) -> float:
-        return len(self.scores) if self.weights is None else float(self.weights.sum())
 
     def unmapped(self) -> CellMap:
         return CellMap(self.levels, self.size, np.empty(0), np.empty(0), stratum=self.stratum)
@@ -147,18 +143,11 @@ class Fitter:
         )
 
     def _described(self, cells: list[_Cell], tails: Tails | None, *, threaded: bool) -> list[Distribution]:
-        weights = [cell.weight for cell in cells]
-        sway = 0.0
-        if tails and any(cell.size < FEWEST_ROWS for cell in cells):
-            sway = SWAY * abs(float(np.average([np.median(cell.scores) for cell in cells], weights=weights)))
-        total = sum(weights)
+        # Cells that already agree have nothing to repair, and pulling in their tails could only set them apart.
+        tails = None if tails is None or _alike(cells) else tails
 
         def describe(cell: _Cell) -> Distribution:
-            # A cell moves the barycenter by its share, and the most favourable level in full.
-            leeway = sway if self.level_up else sway * total / cell.weight
-            return Distribution.of(
-                tails.pulled_in(cell.scores, cell.people, leeway) if tails else cell.scores, cell.weights
-            )
+            return Distribution.of(tails.pulled_in(cell.scores, cell.people) if tails else cell.scores, cell.weights)
 
         return list(self.runner.map(describe, cells, "Sorting cells", threaded=threaded))
 
@@ -176,6 +165,13 @@ class _Remembering(StagedScores):
         if len(self._moves) > self._most:
             del self._moves[next(iter(self._moves))]
         return self._moves[key]
+
+
+def _alike(cells: list[_Cell]) -> bool:
+    if len({cell.scores.max() for cell in cells}) > 1:
+        return False
+    first, *others = (Distribution.of(cell.scores, cell.weights) for cell in cells)
+    return all(np.array_equal(one.values, first.values) and np.allclose(one.ranks, first.ranks) for one in others)
 
 
 def _pooled_deviation(cells: list[Distribution]) -> float:

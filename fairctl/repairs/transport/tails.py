@@ -11,10 +11,8 @@ import numpy as np
 from fairctl.base.arrays import Floats
 
 FEWEST_ROWS = 100
-"""A smaller table has no tails to speak of. A smaller cell has only one row to spare."""
+"""A smaller table has no tails to speak of."""
 MOST_PULLED_IN = 10
-SWAY = 0.005
-"""How far a small cell's outermost row may move the common distribution, as a share of the typical score."""
 
 
 @dataclass(frozen=True)
@@ -23,15 +21,14 @@ class Tails:
     high: bool
     """The ends that have no bound."""
 
-    def pulled_in(self, scores: Floats, people: Floats | None, leeway: float) -> Floats:
-        """One cell's scores, held short of its outermost 1%. In a small cell, a gap within `leeway` is left."""
+    def pulled_in(self, scores: Floats, people: Floats | None) -> Floats:
+        """One cell's scores, held short of its outermost 1%: one person at least, and ten at most."""
         size = len(scores) if people is None else float(people.sum())
         if size < 3:
             return scores
-        spared = int(np.clip(size // FEWEST_ROWS, 1, MOST_PULLED_IN))
-        leeway = leeway if size < FEWEST_ROWS else 0.0
-        lowest = -_highest_after(-scores, people, spared) - leeway if self.low else None
-        highest = _highest_after(scores, people, spared) + leeway if self.high else None
+        spared = int(np.clip(size // 100, 1, MOST_PULLED_IN))
+        lowest = -_highest_after(-scores, people, spared) if self.low else None
+        highest = _highest_after(scores, people, spared) if self.high else None
         return np.clip(scores, lowest, highest)
 
 
