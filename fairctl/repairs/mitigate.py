@@ -29,7 +29,7 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
 
         settings.check_for(settings.method)
         calibration = data if settings.calibration is None else settings.calibration
-        in_sample = _same_rows(data, calibration)
+        in_sample = same_rows(data, calibration)
         wanted = [*method_named(settings.method).columns(settings), settings.label]
         table = open_table(data if in_sample else calibration, wanted, notes, settings)
         repair = fit_repair(table, settings, runner, notes)
@@ -87,8 +87,11 @@ def _require_named_columns(settings: MitigateSettings, *tables: Table) -> None:
             tables[0].resolve(name)
 
 
-def _same_rows(data: Data, other: Data) -> bool:
+def same_rows(data: Data, other: Data) -> bool:
     first, second = as_source(data), as_source(other)
     if isinstance(first, Source) and isinstance(second, Source):
         return data is other or same_file(first.path, second.path)
     return first is second
+
+
+_same_rows = same_rows

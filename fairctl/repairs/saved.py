@@ -5,11 +5,12 @@ import os
 from fairctl.base.document import load_one_of
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
+from fairctl.repairs.adjust.fitted import Adjustment
 from fairctl.repairs.repair import SavedRepair
 from fairctl.repairs.thresholds.fitted import Thresholds
 from fairctl.repairs.transport.fitted import Transport
 
-KINDS: tuple[type[SavedRepair], ...] = (Transport, Thresholds)
+KINDS: tuple[type[SavedRepair], ...] = (Transport, Thresholds, Adjustment)
 
 
 def load_repair(repair: SavedRepair | PathLike) -> SavedRepair:

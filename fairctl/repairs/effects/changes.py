@@ -94,6 +94,20 @@ class Changes(Displayed):
             )
         return lines
 
+    def in_brief(self) -> list[str]:
+        """Clauses for a sentence about the repair."""
+        everyone, clauses = self.groups[0], []
+        unit = " points" if self.unit == "points" else ""
+        for share, extreme, verb in (
+            (everyone.rose, everyone.highest, "rise"),
+            (everyone.fell, everyone.lowest, "fall"),
+        ):
+            if extreme:
+                clauses.append(f"{_share(share)} of scores {verb}, by up to {self.shown(extreme).lstrip('+-')}{unit}")
+        if everyone.gained is not None and everyone.lost is not None:
+            clauses.append(f"{_share(everyone.gained + everyone.lost)} of decisions change")
+        return clauses
+
     def sections(self) -> list[Section]:
         rows = [
             [

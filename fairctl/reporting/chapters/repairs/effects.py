@@ -1,6 +1,6 @@
 """What both chapters on repairs show: the scores at each step, and who wins and who loses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -51,6 +51,12 @@ def changes_of(sample: Sample, selected: tuple[Bools, Bools] | None, *, moved: b
     totals.lowest_score = float(sample.before.min())
     probabilities = sample.scored.kind == "probability"
     return measure_changes(sample, totals, probabilities=probabilities, moved=moved, selected=selected)
+
+
+def repair_sentence(opening: str, figures: Sequence[str], changes: Changes) -> str:
+    """For the first screen: what the repair buys and costs, and who moves."""
+    moves = "; ".join(changes.in_brief()) or "no score moves"
+    return f"{opening} {', '.join(figures)}: {moves}." if figures else f"Under the repair, {moves}."
 
 
 def winners_chart(name: str, changes: Changes, score: str) -> list[Chart]:

@@ -17,6 +17,7 @@ from fairctl.reporting.chapters.repairs.effects import (
     STUDY_ROWS,
     UNFAIRNESS,
     changes_of,
+    repair_sentence,
     sample_of,
     score_charts,
     winners_chart,
@@ -50,7 +51,7 @@ def made_part(examined: Examined) -> Part | None:
     changes = changes_of(sample, (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None, moved=moved)
 
     part = Part(TITLE, _intro(inputs.repair, names[0], names[-1]), winners_chart("winners", changes, names[0]))
-    part.sentences = [sentence for sentence in (_sentence(metrics), " ".join(changes.sentences())) if sentence]
+    part.sentences = [repair_sentence("The repair takes", _clauses(metrics), changes)]
     part.tables = figure_sections([metric for metric in metrics if metric.group is None], "Before and after")
     part.tables += changes.sections()
     if repair:
@@ -108,7 +109,7 @@ def _intro(repair: Repair | None, before: str, after: str) -> str:
     return " ".join([*sentences, "If it was fitted on these rows, new rows will keep more unfairness than is shown."])
 
 
-def _sentence(metrics: Sequence[Metric]) -> str:
+def _clauses(metrics: Sequence[Metric]) -> list[str]:
     values = {(m.metric, m.attribute, m.score): m.value for m in metrics if m.group is None and m.segment is None}
 
     def moves(name: str, words: str) -> list[str]:
@@ -121,10 +122,9 @@ def _sentence(metrics: Sequence[Metric]) -> str:
             if start is not None and end is not None
         ]
 
-    fairness = moves("impact_ratio", "the impact ratio") or moves("w1", "the distance between groups' scores (w1)")
+    fairness = moves("impact_ratio", "the impact ratio") or moves("w1", "unfairness (w1)")
     price = next(filter(None, (moves(name, words) for name, words in FIGURES.items())), [])
-    clauses = [*fairness[:3], *price]
-    return f"The repair takes {', and '.join(clauses)}." if clauses else ""
+    return [*fairness[:2], *price]
 
 
 def _waterfall(metrics: Sequence[Metric], stages: dict[str, Floats]) -> list[Chart]:

@@ -12,6 +12,7 @@ from fairctl.render.layout import Section
 from fairctl.render.text import number
 from fairctl.repairs.bounds import natural_bounds
 from fairctl.repairs.choices import MIN_CELL
+from fairctl.repairs.effects.changes import Changes
 from fairctl.repairs.effects.figures import accuracy, memberships, subsets
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
 from fairctl.reporting.chapters.repairs.effects import (
@@ -19,6 +20,7 @@ from fairctl.reporting.chapters.repairs.effects import (
     STUDY_ROWS,
     UNFAIRNESS,
     changes_of,
+    repair_sentence,
     sample_of,
     score_charts,
     winners_chart,
@@ -109,20 +111,18 @@ class Study:
         stages = {self._corrected(range(depth)): stage.scores for depth, stage in enumerate(self._stages)}
         part.charts += score_charts(self._examined, sample, stages, self._score, "")
         part.tables = [self._table(), *changes.sections()]
-        part.sentences, part.in_sample = [f"{self._sentence()} {' '.join(changes.sentences())}"], ["the repair study"]
+        part.sentences, part.in_sample = [self._sentence(changes)], ["the repair study"]
         part.sampled = [f"the repair study, on {STUDY_ROWS:,} rows"] if sample.partial else []
         return part
 
-    def _sentence(self) -> str:
+    def _sentence(self, changes: Changes) -> str:
         before, after = self._stages[0], self._stages[-1]
-        sentence = (
-            f"Giving every group the same distribution of {self._score} would take unfairness, the summed distance "
-            f"between groups' scores and everyone's, from {number(before.unfairness)} to "
-            f"{number(after.unfairness, beside=before.unfairness)} on these rows"
-        )
+        clauses = [
+            f"unfairness (w1) from {number(before.unfairness)} to {number(after.unfairness, beside=before.unfairness)}"
+        ]
         if self._cost_name:
-            sentence += f", and {FIGURES[self._cost_name]} from {number(before.cost)} to {number(after.cost)}"
-        return f"{sentence}. In that trial:"
+            clauses.append(f"{FIGURES[self._cost_name]} from {number(before.cost)} to {number(after.cost)}")
+        return repair_sentence("On these rows, a full repair would take", clauses, changes)
 
     def _selected(self) -> tuple[Bools, Bools] | None:
         rows, share = self._sample.scored, self._examined.inputs.settings.approve
