@@ -59,13 +59,6 @@ class Graph:
         merged = self.points.sums(diags_array(self.points.row_weights) @ columns)
         return self.between(merged) if self.between else merged.T @ self.times(_dense(merged))
 
-    def quadratic_form(self, columns: Floats) -> Floats:
-        """VᵀLV, for one line of V per row."""
-        across = self.across(columns)
-        scaled = columns * np.sqrt(self.degrees)[:, None]
-        form = scaled.T @ scaled - across
-        return (form + form.T) / 2
-
 
 class UnnormalisedGraph(Graph):
     """The paper's L = diag(K·1) - K, in which S is K and every row has weight 1."""

@@ -49,12 +49,12 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
 
     values = np.empty(len(scores))
     values[members] = smoothed(
-        scores[members], points, delta, settings.strength, runner, exact=settings.exact, seed=seed
+        scores[members], points, delta, settings.smoothing, runner, exact=settings.exact, seed=seed
     )
     if len(followers):
         places = encoding.matrix(take_rows(features, followers), runner)
         nearby = nearby_means(places, points, values[members], delta, runner, seed)
-        values[followers] = followed(scores[followers], nearby, settings.strength)
+        values[followers] = followed(scores[followers], nearby, settings.smoothing)
         notes.note(
             f"{counted(len(followers), 'row')} with no part in the fit: drawn toward the others, pulling no one."
         )
