@@ -153,7 +153,7 @@ def test_proxies_find_the_feature_that_gives_the_attribute_away():
     audit = fairctl.audit(
         pl.DataFrame({"sex": sex, "coin": rng.random(4000) < 0.5, **columns}), sensitive="sex,coin", features="all"
     )
-    assert audit.value("proxy_feature_auc", "sex", "height") == pytest.approx(0.856, abs=0.02)
+    assert audit.value("proxy_feature_auc", "sex", feature="height") == pytest.approx(0.856, abs=0.02)
     assert audit.get("proxy_auc", "coin").low < 0.5 < audit.get("proxy_auc", "coin").high
 
 

@@ -101,6 +101,7 @@ def map_of(groups, **options):
     return fairctl.mitigate(frame, **{"sensitive": "g", "summary": False} | options).fitted
 
 
+ADJUST = {"method": "adjust", "sensitive": "Sex", "features": "region,Age,power", "epsilon": 0.7}
 REPAIRS = {
     "nested": {"score": "chance", "sensitive": "Sex,region,Age:25:60", "epsilon": {"Age": 0.5, "region": 0.2}},
     "marginal": {"score": "premium", "sensitive": "Sex,region,Age:25:60", "scheme": "marginal", "epsilon": 0.25},
@@ -115,6 +116,10 @@ REPAIRS = {
         "constraint": "parity",
         "label": "label",
     },
+    "adjusted chances": {"score": "chance", **ADJUST},
+    "adjusted and smoothed chances": {"score": "chance", "strength": 1, **ADJUST},
+    "adjusted and capped premiums": {"score": "premium", "max_change": 0.05, **ADJUST},
+    "adjusted and smoothed margins": {"score": "margin", "strength": 1, **ADJUST},
 }
 MODELS = {
     "logistic": {"label": "label", "interactions": 6, "strength": 0},

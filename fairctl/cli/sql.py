@@ -17,11 +17,9 @@ class SqlSettings(QuerySettings):
 def sql(session: Session, settings: SqlSettings) -> None:
     """Write a model, an adjustment, thresholds or a map as a SQL query, to run where the data lives.
 
-    Examples:
+    Example:
 
     fairctl sql model.json --dialect postgres --table risk.applications -o model.sql
-
-    fairctl sql transport.json --dialect bigquery --knots knots.csv -o transport.sql
     """
     from fairctl.base.document import load_one_of
     from fairctl.models.model import Model

@@ -33,7 +33,7 @@ class CellCodes:
         sizes = [len(attribute.levels) for attribute in attributes]
         self._steps = [math.prod(sizes[:place]) for place in range(len(sizes))]
         self.count = math.prod(sizes)
-        require(self.count < 2**59, "There are too many combinations of groups for SQL. Fit on fewer columns.")
+        require(self.count < 2**50, "There are too many combinations of groups for SQL. Fit on fewer columns.")
 
     def code(self, among: Sequence[int], levels: Sequence[int]) -> int:
         """`among` lists some of the attributes, by their places."""

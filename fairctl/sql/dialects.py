@@ -30,6 +30,8 @@ class Dialect:
     type_name: str | None = None
     one_space: str | None = None
     """Each run of white space as one space, where there are regular expressions."""
+    is_plain: str | None = None
+    """Where there are none, a quick test for printable ASCII with single spaces."""
     unicode_prefix: str = ""
     character: str = "CHR({code})"
     float_literal: str = "{}"
@@ -76,10 +78,9 @@ class Dialect:
         return ("" if text.isascii() else self.unicode_prefix) + exp.Literal.string(text).sql(self.sqlglot)
 
     def float(self, value: float) -> str:
-        """With an exponent, so that engines read a double and not a decimal."""
+        """With an exponent, so that engines read a double and not a decimal. Put a space before it: -- is a comment."""
         digits = format(float(value), self.float_format)
-        literal = self.float_literal.format(digits if "e" in digits else f"{digits}e0")
-        return f"({literal})" if digits.startswith("-") else literal
+        return self.float_literal.format(digits if "e" in digits else f"{digits}e0")
 
     def as_text(self, column: str) -> str:
         return self.text.format(column=column) if self.text else self.sql("CAST({column} AS TEXT)", column=column)
@@ -104,6 +105,7 @@ class Dialect:
             names=", ".join(names),
             fields=fields,
             numbered=", ".join(f"column{place} AS {name}" for place, name in enumerate(names, 1)),
+            indexed=", ".join(f"v[{place}] AS {name}" for place, name in enumerate(names)),
         )
 
 
@@ -140,6 +142,7 @@ DIALECTS = {
         number="CASE WHEN CAST({column} AS REAL) = {column} OR TYPEOF({column}) = 'integer' "
         "THEN CAST({column} AS REAL) END",
         type_name="REPLACE(TYPEOF({column}), 'integer', 'boolean')",
+        is_plain="{text} NOT GLOB '*[^ -~]*' AND INSTR({text}, '  ') = 0",
         character="CHAR({code})",
         # SQLite can misread the last bit of a shorter form.
         float_format=".17g",
@@ -150,12 +153,16 @@ DIALECTS = {
         sqlglot="spark",
         number="TRY_CAST({text} AS DOUBLE)",
         type_name="TYPEOF({column})",
+        # Spark takes many seconds to plan a long list of VALUES.
+        rows="SELECT {indexed} FROM (SELECT EXPLODE(FROM_JSON('[\n{rows}\n]', 'ARRAY<ARRAY<DOUBLE>>')) AS v)",
+        row="[{}]",
         one_space=f"REGEXP_REPLACE({{text}}, r'{_SPACE_RUN}', ' ')",
     ),
     "mysql": Dialect(
         sqlglot="mysql",
         number=f"CASE WHEN {{text}} REGEXP {_NUMBER} THEN CAST({{text}} AS DOUBLE) END",
         text="CAST({column} AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin",
+        one_space="REGEXP_REPLACE({text}, CONCAT('[[:space:]', CHAR(28, 45, 31 USING utf8mb4), ']+'), ' ')",
         unicode_prefix="_utf8mb4",
         character="CHAR({code} USING utf8mb4)",
         row="ROW({})",

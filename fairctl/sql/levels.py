@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
+from fairctl.base.arrays import blocks
 from fairctl.sql.dialects import SPACES, Dialect
 from fairctl.sql.expressions import case
 from fairctl.sql.query import Query
@@ -12,7 +13,7 @@ from fairctl.tables.columns.numbers import truth_values
 from fairctl.tables.columns.unknown import unknown_key
 from fairctl.tables.table import name_key
 
-REPLACEMENTS = 15
+REPLACEMENTS = 16
 """SQLite cannot parse calls that are nested much deeper."""
 _NUMERIC = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 
@@ -41,15 +42,18 @@ class Levels:
     def _tidy(self, forms: Mapping[str, str]) -> str:
         """In lower case, with single spaces between words, and blank for NULL."""
         dialect = self._dialect
-        text = f"COALESCE({dialect.as_text(self._column)}, '')"
+        text = raw = f"COALESCE({dialect.as_text(self._column)}, '')"
         if dialect.one_space:
             text, changes = dialect.one_space.format(text=text), []
         else:
             changes = [(space, " ") for space in SPACES] + [(" ", " \1"), ("\1 ", ""), ("\1", "")]
-        for count, (old, new) in enumerate([*changes, *forms.items()], 1):
-            text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
-            if count % REPLACEMENTS == 0:
-                text = self._query.let(f"{self._name}_text", text)
+        changes += forms.items()
+        for chunk in blocks(len(changes), REPLACEMENTS):
+            changed = text
+            for old, new in changes[chunk]:
+                changed = f"REPLACE({changed}, {dialect.literal(old)}, {dialect.literal(new)})"
+            shortcut = [(dialect.is_plain.format(text=raw), raw)] if dialect.is_plain else []
+            text = self._query.let(f"{self._name}_text", case(shortcut, changed))
         return self._query.let(f"{self._name}_text", f"LOWER(TRIM({text}))")
 
     def _full_stops(self, text: str) -> list[tuple[str, str]]:

@@ -32,7 +32,11 @@ def score_sql(query: Query, family: Family, shapes: Shapes, theta: Floats) -> st
     linear = linear_sql(query, shapes, theta)
     if family.link_name == "logit":
         return f"1 / (1 + EXP(-({held(linear, '-700', '700')})))"
-    return f"EXP({held(linear, '-300', '300')})" if family.link_name == "log" else linear
+    return factor_sql(linear) if family.link_name == "log" else linear
+
+
+def factor_sql(points: str) -> str:
+    return f"EXP({held(points, '-300', '300')})"
 
 
 class _Inputs:

@@ -14,7 +14,8 @@ from fairctl.repairs.smooth.smoothing import smoothed
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.graph import Graph, similarity_graph
 from fairctl.similarity.points import Points
-from fairctl.tables.columns.feature_rows import chosen_features, feature_hints, model_outputs, similarity_encoding
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.feature_rows import chosen_features, feature_hints
 from fairctl.tables.columns.features import take_rows
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.numbers import numbers
@@ -40,10 +41,10 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         weights[chosen] = scored.weights
     members, followers = np.flatnonzero(weights), np.flatnonzero(weights == 0)
 
-    roles = [settings.score, settings.label, *settings.weight_columns, settings.id, *model_outputs(whole)]
+    roles = [settings.score, settings.label, *settings.weight_columns, settings.id]
     features = chosen_features(whole, settings, roles, attributes, notes)
     own = take_rows(features, members) if len(followers) else features
-    encoding = similarity_encoding(own, notes, weights[members])
+    encoding = Encoding.learn(own, notes, weights[members])
     points = Points.merge(encoding.matrix(own, runner), weights[members], coded=encoding.coded)
     delta = settings.fixed_delta or automatic_delta(points.coordinates, np.random.default_rng(seed), coded=points.coded)
 

@@ -1,5 +1,6 @@
 """A transport in SQL."""
 
+import math
 from collections.abc import Sequence
 
 from fairctl.repairs.cap import Cap
@@ -29,16 +30,19 @@ def map_sql(
         factor = looked_up(query, "stratum_factor", cells.sql(dividing), by_stratum)
         query.only_if(f"{factor} IS NOT NULL")
 
-    knots = {}
-    for depth, stage in enumerate(chain.stages):
+    knots, needed = {}, _needed_stages(chain, attributes, len(strata))
+    for depth in needed:
+        stage = chain.stages[depth]
         for cell in (cell for cell in stage.cells if len(cell.scores)):
             code = cells.code([*stage.attributes, *dividing], [*cell.levels, *strata[cell.stratum]])
             line = cell.line(chain.bounds)
             knots[depth * cells.count + code] = line.knots, line.bases[1:]
     lines, nested, reached = Lines(query, knots), chain.scheme == "nested", [score]
     for depth, (stage, kept) in enumerate(zip(chain.stages, chain.epsilons, strict=True)):
-        before, own_line = reached[-1], cells.sql([*stage.attributes, *dividing], depth * cells.count)
-        moved = query.let("moved", f"COALESCE({lines.at(own_line, score if nested else before)}, {before})")
+        before = moved = reached[-1]
+        if depth in needed:
+            own_line = cells.sql([*stage.attributes, *dividing], depth * cells.count)
+            moved = query.let("moved", f"COALESCE({lines.at(own_line, score if nested else before)}, {before})")
         reached.append(moved if nested else _blend(query, [kept, 1 - kept], [before, moved]))
 
     fair = _blend(query, chain.shares(len(chain.stages)), reached) if nested else reached[-1]
@@ -48,6 +52,18 @@ def map_sql(
     if chain.level_up:
         fair = held(fair, low=score) if chain.level_up == "high" else held(fair, high=score)
     return capped_sql(query, cap, score, fair, factor)
+
+
+def _needed_stages(chain: Chain, attributes: Sequence[KnownAttribute], strata: int) -> list[int]:
+    """A nested stage with no share in the result serves only the rows that the next stage has no map for."""
+    needed, serves_next = [], False
+    for depth, share in reversed(list(enumerate(chain.shares(len(chain.stages))[1:]))):
+        if share or serves_next or chain.scheme != "nested":
+            needed.append(depth)
+            stage = chain.stages[depth]
+            combinations = strata * math.prod(len(attributes[place].levels) for place in stage.attributes)
+            serves_next = sum(len(cell.scores) > 0 for cell in stage.cells) < combinations
+    return sorted(needed) or [0]
 
 
 def _blend(query: Query, shares: Sequence[float], values: Sequence[str]) -> str:
