@@ -13,11 +13,15 @@ from fairctl.auditing.measuring import Measured, Measurer
 from fairctl.auditing.policy import with_policy
 from fairctl.auditing.remarks import remark_on
 from fairctl.auditing.result import Audit
+from fairctl.auditing.review.metrics import Review
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.errors import listed, quoted
+from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
+from fairctl.metrics.disparity import GAPS, RATIOS
 from fairctl.metrics.outcome import CutOff
 from fairctl.metrics.record import Metric
+from fairctl.stats.estimate import undefined
 from fairctl.tables.io.source import Data
 
 if TYPE_CHECKING:
@@ -63,33 +67,41 @@ def individual_part(inputs: AuditInputs, runner: Runner) -> "IndividualAudit | N
 
 def audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Gate, runner: Runner) -> Audit:
     measurer = Measurer(groupings(inputs.groups), inputs.references, inputs.settings.min_share, runner)
+    review = Review(inputs)
     metrics: list[Metric] = []
     for name, scored in inputs.scored.items():
         whole = measurer.whole(name, scored)
         remark_on(whole, inputs)
-        scored.release()
         for measured in chain([whole], measurer.segments(whole, inputs.segments)):
-            metrics += measured.metrics()
+            if inputs.review.memberships:
+                measured.overall.estimates["unfairness"] = undefined("w1 is not estimated for inferred groups")
+            metrics += measured.metrics() + review.metrics(measured)
+            measured.scored.release()
     if individual:
         metrics += individual.metrics()
     elif not inputs.groups and not inputs.review.memberships:
         inputs.notes.warn("No --sensitive, --model or --features was given, so no fairness metric was computed.")
-    findings = _findings(inputs, whole, metrics, individual.delta if individual else None)
+    findings = _findings(inputs, whole, review, metrics, individual.delta if individual else None)
     for attribute, names in findings.left_out.items():
         inputs.notes.note(
             f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
         )
-    gate.judge(findings, inputs.notes, partial(_at_quartiles, whole))
+    gate.judge(findings, inputs.notes, partial(_at_quartiles, whole, review))
     return findings
 
 
-def _at_quartiles(whole: Measured, names: list[str], attributes: list[str]) -> Iterator[tuple[CutOff, list[Metric]]]:
-    scored = whole.scored
+def _at_quartiles(
+    whole: Measured, review: Review, names: list[str], attributes: list[str]
+) -> Iterator[tuple[CutOff, list[Metric]]]:
+    scored, known = whole.scored, {split.grouping.name for split in whole.splits}
+    # A review fits regressions, so it is repeated only if a limit needs it.
+    reviewed = set(names) - {*RATIOS, *GAPS} or set(attributes) - known
     for cut_off in dict.fromkeys(scored.outcome.cut_off(scored.distribution, share) for share in QUARTILES):
-        yield cut_off, whole.at_threshold(cut_off.threshold, attributes).metrics()
+        measured = whole.at_threshold(cut_off.threshold, attributes)
+        yield cut_off, measured.metrics() + (review.metrics(measured, Notes()) if reviewed else [])
 
 
-def _findings(inputs: AuditInputs, last: Measured, metrics: list[Metric], delta: float | None) -> Audit:
+def _findings(inputs: AuditInputs, last: Measured, review: Review, metrics: list[Metric], delta: float | None) -> Audit:
     settings, segments = inputs.settings, inputs.segments
     small = {split.grouping.name: [g.name for g in split.groups if g.known and not g.compared] for split in last.splits}
     return Audit(
@@ -112,8 +124,9 @@ def _findings(inputs: AuditInputs, last: Measured, metrics: list[Metric], delta:
         period=segments.period if segments else None,
         controls=list(inputs.review.controls),
         inferred=[groups.attribute for groups in inputs.review.memberships],
-        intersections=[split.grouping.name for split in last.splits if split.grouping.parts[1:]],
-        left_out={attribute: names for attribute, names in small.items() if names},
+        intersections=[split.grouping.name for split in last.splits if split.grouping.parts[1:]] + review.intersections,
+        family=review.family.name if review.family else None,
+        left_out={attribute: names for attribute, names in (small | review.left_out).items() if names},
         min_share=settings.min_share,
         delta=delta,
         seed=settings.seed,

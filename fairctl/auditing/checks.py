@@ -50,8 +50,10 @@ class Checker:
     def check(self, limit: Limit, metric: Metric | None, attribute: str | None, stretch: float = 1.0) -> Check:
         """`stretch` widens the end of the interval that could excuse a miss, where it is one of several checked."""
         audit, definition = self.audit, CATALOGUE[limit.metric]
+        score = audit.scores[-1]
+        has_cut_off = audit.columns[score].kind != "decision"
         check = Check(
-            score=audit.scores[-1],
+            score=score,
             metric=limit.metric,
             attribute=attribute,
             segment=self.segment,
@@ -59,7 +61,7 @@ class Checker:
             limit=limit.value,
             # In a segment, a missing group or class is a want of rows.
             verdict="fail" if self.segment is None else "inconclusive",
-            threshold=audit.thresholds[audit.scores[-1]] if definition.uses_cut_off else None,
+            threshold=audit.thresholds[score] if has_cut_off and definition.uses_cut_off else None,
         )
         if metric is None:
             return replace(check, note=f"it was not computed, and needs {definition.needs}")

@@ -40,12 +40,11 @@ def set_cut_offs(
 
 def _approving(name: str, scored: Scored, share: float, notes: Notes) -> float:
     found = scored.outcome.cut_off(scored.distribution, share)
-    side = "under" if scored.low_is_favourable else "of at least"
-    finding = f"{found.share:.1%} get the favourable decision, with {quoted(name)} {side} {found.threshold!r}."
     if abs(found.share - share) > NEAR_ENOUGH:
-        notes.warn(f"No cut-off approves {share:.1%}, since equal scores are not parted. {finding}")
-    else:
-        notes.note(finding)
+        notes.warn(
+            f"No cut-off on {quoted(name)} approves {share:.1%}, since equal scores are not parted. "
+            f"The nearest, {found.threshold!r}, approves {found.share:.1%}."
+        )
     return found.threshold
 
 

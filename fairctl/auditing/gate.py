@@ -39,6 +39,7 @@ class Gate:
         settings = self._settings
         audit.allow_inconclusive, audit.confident = settings.allow_inconclusive, settings.confident
         self._require_direction(audit.favourable)
+        self._require_cut_off(audit)
         if not audit.intersections:
             settings.refuse("needs two attributes in --sensitive", "intersections")
         checker = Checker(audit, list(audit.groups) if settings.intersections else audit.attributes)
@@ -62,6 +63,16 @@ class Gate:
                 favourable or not CATALOGUE[limit.metric].directed,
                 f"A limit on {limit.metric} needs --favourable high or --favourable low: which end of the "
                 "score is good for the person? For default, fraud and claim scores it is low.",
+            )
+
+    def _require_cut_off(self, audit: AuditFindings) -> None:
+        score = audit.scores[-1]
+        kind = "a rate" if audit.columns[score].kind == "rate" else "an amount"
+        for limit in self._limits:
+            require(
+                audit.thresholds[score] is not None or not CATALOGUE[limit.metric].needs_cut_off,
+                f"A limit on {limit.metric} needs decisions, and {quoted(score)} is {kind}, for which no cut-off is "
+                "assumed. Give --threshold or --approve, or limit a metric of amounts, such as percent_gap or w1.",
             )
 
     def _doubt_the_cut_off(self, checker: Checker, at_quartiles: AtQuartiles) -> None:

@@ -63,11 +63,8 @@ def _grouping(parts: list[str], groups: list[Categories]) -> Grouping:
     return grouping
 
 
-def references(
-    reference: Names | Mapping[str, Level], known: Mapping[str, Sequence[str] | Categories]
-) -> dict[str, str]:
+def references(reference: Names | Mapping[str, Level], groups: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """The reference group of each grouping that has one, from `sex=male` or a bare `male`."""
-    groups = {name: one.names if isinstance(one, Categories) else one for name, one in known.items()}
     specs = [f"{k}={v}" for k, v in reference.items()] if isinstance(reference, Mapping) else reference
     chosen: dict[str, str] = {}
     for spec in specs:

@@ -1,7 +1,7 @@
 """What is audited: a table's scores, labels and groups, read once for `audit` and `report`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -10,7 +10,6 @@ from fairctl.auditing.findings import ScoreColumn
 from fairctl.auditing.groupings import references
 from fairctl.auditing.review.inputs import ReviewInputs, read_review_inputs, review_columns
 from fairctl.auditing.scores import USUAL_SCORES, read_scores
-from fairctl.auditing.scores import read_score as read_score
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import counted, quoted, require
@@ -55,10 +54,6 @@ class AuditInputs:
     @property
     def last(self) -> Scored:
         return list(self.scored.values())[-1]
-
-    @property
-    def transport(self) -> Any:
-        return self.repair if self.repair and self.repair.METHOD == "transport" else None
 
     @property
     def roles(self) -> list[str]:

@@ -37,10 +37,9 @@ def read_scores(
     return scores | _repaired(table, scores, repair, notes, optional=bool(model)) if repair else scores
 
 
-def read_score(table: Table, name: str, selected: object) -> Floats:
+def read_score(table: Table, name: str, selected: Sequence[object]) -> Floats:
     """One more column beside the audited ones: numbers, or decisions if it holds the values of --selected."""
-    values = () if selected is None else selected if isinstance(selected, tuple) else (selected,)
-    return _read(table, name, values if _holds_decisions(table, name, values) else ())
+    return _read(table, name, selected if _holds_decisions(table, name, selected) else ())
 
 
 def alike(scores: Floats, others: Floats) -> bool:

@@ -3,8 +3,6 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from fairctl.base.errors import require_choice
 from fairctl.base.files import write_whole
 from fairctl.cli.console import in_colour, width_of
@@ -38,4 +36,4 @@ def exit_by_verdict(session: Session, audit: "Audit", *, already_shown: bool) ->
             if check.verdict != "pass":
                 session.console.say("error" if audit.blocked_by(check) else "warning", check_line(check))
     if not audit.passed:
-        raise typer.Exit(LIMIT_FAILED)
+        raise SystemExit(LIMIT_FAILED)

@@ -33,5 +33,9 @@ class Definition:
     """Whether it compares groups at the cut-off."""
 
     @property
+    def needs_cut_off(self) -> bool:
+        return "--threshold" in self.needs
+
+    @property
     def uses_cut_off(self) -> bool:
-        return self.decided or "--threshold" in self.needs
+        return self.decided or self.needs_cut_off

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, blocks
 from fairctl.stats.distribution import CHUNK, Distribution
-from fairctl.stats.membership import Membership
+from fairctl.stats.membership import Members, Membership
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 LEVELS = np.linspace(0.01, 0.99, 100)
@@ -53,17 +53,12 @@ class Subset:
         return float(np.abs(own - everyone).max())
 
 
-def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership | Ints]) -> list[float]:
+def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership]) -> list[float]:
     """Each attribute's `w1`, as an audit has it: the largest over its known groups."""
     whole = Distribution.of(scores, weights)
     places = whole.places_of(scores)
-    memberships = [
-        a if isinstance(a, Membership) else Membership.of_codes(a, int(a.max()) + 1, weights) for a in attributes
-    ]
-    return [
-        max(
-            (Subset(whole, places[group.rows], group.weights).w1() for group in each.groups if group.present),
-            default=0.0,
-        )
-        for each in memberships
-    ]
+
+    def own(group: Members) -> float:
+        return Subset(whole, places[group.rows], group.weights).w1() if group.present else 0.0
+
+    return [max(map(own, attribute.groups), default=0.0) for attribute in attributes]
