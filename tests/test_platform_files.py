@@ -221,3 +221,15 @@ def test_rows_written_as_csv_come_back_as_numbers(german_model):
     written = fairctl.predict(GERMAN, model=german_model, threshold=0.5, output="x.csv").table()
     assert written.equals(fairctl.predict(GERMAN, model=german_model, threshold=0.5).table())
     assert written["score"].dtype == pl.Float64
+
+
+def test_repetitive_text_keeps_its_type_through_a_folder_of_unlike_parts(scored):
+    table = scored.to_arrow().replace_schema_metadata({"origin": "synthetic"})
+    Path("t").mkdir()
+    pq.write_table(table, "t/0.parquet", row_group_size=1000)
+    pq.write_table(table, "t/1.parquet", use_dictionary=False, column_encoding={"region": "DELTA_BYTE_ARRAY"})
+    fairctl.mitigate("t", sensitive="sex", output="out.parquet")
+    for rows in (pq.read_table("out.parquet"), fairctl.mitigate("t", sensitive="sex").to_arrow()):
+        assert rows.drop(["fair_score"]).equals(pa.concat_tables([table, table]))
+        assert rows.schema.metadata == {b"origin": b"synthetic"}
+    assert pl.read_parquet("out.parquet").drop("fair_score").equals(pl.concat([scored, scored]))

@@ -20,7 +20,7 @@ from fairctl.tables.appending import require_free_names
 from fairctl.tables.columns.numbers import is_numeric
 from fairctl.tables.io.folder import refuse_part
 from fairctl.tables.io.source import open_table
-from fairctl.tables.io.writer import Piece, piece_of, row_format, write_pieces, write_rows
+from fairctl.tables.io.writer import Piece, full_schema, piece_of, row_format, write_pieces, write_rows
 from fairctl.tables.table import Table, is_text
 
 if TYPE_CHECKING:
@@ -133,7 +133,8 @@ def with_columns(
     require_free_names(table, names)
 
     format = "parquet" if output is None else row_format(output, settings.format)
-    kinds = dict(zip(table.own_names, table.schema.types, strict=False))
+    own = pa.schema(list(table.schema)[: len(table.own_names)], table.schema.metadata)
+    kinds = dict(zip(own.names, own.types, strict=True))
 
     def extend(batch: Table) -> tuple[int, Piece]:
         columns = compute(batch)
@@ -153,8 +154,10 @@ def with_columns(
         finish()
 
     if output is None:
-        return pa.concat_tables(list(pieces()))
+        data = pa.concat_tables(list(pieces()))
+        schema = full_schema(own, data)
+        return data if data.schema == schema else pa.Table.from_arrays(data.columns, schema=schema)
     refuse_part(output, table.origin.parts, table.origin.name)
     with whole_output(output) as file:
-        write_pieces([*table.own_names, *names], pieces(), file, format)
+        write_pieces(own, names, pieces(), file, format)
     return Written(output, kinds)

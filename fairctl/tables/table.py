@@ -118,11 +118,7 @@ class Table:
 
     def batches(self, *, last: bool = False) -> Iterator["Table"]:
         """The rows in order, in batches that are never empty. After the `last` pass, a pipe's rows are gone."""
-        done = 0
-        for data in self._pieces():
-            if data.num_rows:
-                yield Batch(self, data, done)
-                done += data.num_rows
+        return self._numbered(self._pieces())
 
     def take(self, rows: Ints) -> "Table":
         """Some of the rows, by rising position. Errors still name the file's own row."""
@@ -152,6 +148,13 @@ class Table:
         """An error that names file, row and column."""
         place = self.origin.name if row is None else self.place(row)
         return InputError(f"{place}, column {quoted(name.strip())}: {problem}")
+
+    def _numbered(self, pieces: Iterable[pa.Table]) -> Iterator["Table"]:
+        done = 0
+        for data in pieces:
+            if data.num_rows:
+                yield Batch(self, data, done)
+                done += data.num_rows
 
     def _pieces(self) -> Iterator[pa.Table]:
         yield self.arrow()

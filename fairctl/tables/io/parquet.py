@@ -1,7 +1,8 @@
 """Parquet files and folders, read by column or by batch."""
 
 import gzip
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,10 +34,10 @@ class Part:
     int96: str = "us"
     """The unit for old-style timestamps. Arrow's own, nanoseconds, turns 9999-12-31 into a day in 1816."""
 
-    def open(self, dictionary: list[str] | None = None, int96: str | None = None) -> pq.ParquetFile:
+    def open(self, dictionary: Sequence[str] = (), int96: str | None = None) -> pq.ParquetFile:
         return pq.ParquetFile(
             self.content if isinstance(self.content, Path) else self.content(),
-            read_dictionary=dictionary,
+            read_dictionary=list(dictionary) or None,
             buffer_size=1 << 20,
             pre_buffer=False,
             page_checksum_verification=True,
@@ -95,24 +96,34 @@ class ParquetTable(Table):
     def arrow(self) -> pa.Table:
         return pa.concat_tables(batch.arrow() for batch in self.batches())
 
-    def _pieces(self) -> Iterator[pa.Table]:
+    def batches(self, *, last: bool = False) -> Iterator[Table]:
+        """In the `last` pass, whose rows go to a writer, repetitive text stays coded. That halves the work on it."""
+        if not last:
+            return super().batches()
+        with self._parts[0].naming_damage():
+            coded = self._coded_columns(self._parts[0], most_bytes=2)
+        return self._numbered(self._pieces(coded))
+
+    def _pieces(self, coded: Sequence[str] = ()) -> Iterator[pa.Table]:
         # The output may replace this file, which some systems refuse while it is open.
         while self._readers:
             self._readers.popitem()[1].close()
         done = 0
-        for data in self._slices(min(1 << 18, max(1024, BATCH_VALUES // len(self.names)))):
+        for data in self._slices(min(1 << 18, max(1024, BATCH_VALUES // len(self.names))), coded):
             yield data
             done += data.num_rows
         self._require_all_rows(done)
 
-    def _slices(self, rows: int) -> Iterator[pa.Table]:
+    def _slices(self, rows: int, coded: Sequence[str] = ()) -> Iterator[pa.Table]:
+        fields = [column.with_type(CODED_TEXT) if column.name in coded else column for column in self.schema]
+        schema = pa.schema(fields, self.schema.metadata)
         for part in self._parts:
-            with part.naming_damage(), part.open() as file:
+            with part.naming_damage(), part.open(coded and [*{*coded} & {*self._coded_columns(part)}]) as file:
                 for batch in file.iter_batches(rows, use_threads=False):
                     data = part.completed(pa.Table.from_batches([batch]))
-                    if data.schema != self.schema:
+                    if data.schema != schema:
                         columns = data.columns if data.schema.names == self.names else data.select(self.names).columns
-                        data = pa.table(list(map(_converted, columns, self.schema.types)), schema=self.schema)
+                        data = pa.table(list(map(_converted, columns, schema.types)), schema=schema)
                     yield data
 
     def _read(self, position: int) -> pa.ChunkedArray:
@@ -129,23 +140,22 @@ class ParquetTable(Table):
                 for group in range(file.num_row_groups):
                     data = part.completed(file.read_row_group(group, [name], use_threads=False))
                     column = data.column(data.schema.get_all_field_indices(name)[occurrence])
-                    if is_text(kind) and not pa.types.is_dictionary(column.type):
-                        column = column.cast(pa.string())
                     chunks += _converted(column, CODED_TEXT if is_text(kind) else kind).chunks
         whole = pa.chunked_array(chunks)
         self._require_all_rows(len(whole))
         return whole
 
-    def _coded_columns(self, part: Part) -> list[str]:
-        """Text stays dictionary-coded when read, at 4 bytes a row. Arrow cannot do that for delta encodings."""
-        text = {column.name for column in self.schema if is_text(column.type)}
+    def _coded_columns(self, part: Part, most_bytes: float = math.inf) -> list[str]:
+        """The text that can stay dictionary-coded when read, at 4 bytes a row. That in a delta encoding cannot."""
+        text = {column.name for column in self.schema if is_text(column.type) and self.names.count(column.name) == 1}
         with part.open() as file:
             groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
-            stored = {column.path: position for position, column in enumerate(file.schema) if column.path in text}
+            stored = {c.path: [g.column(k) for g in groups] for k, c in enumerate(file.schema) if c.path in text}
             return [
                 name
-                for name, position in stored.items()
-                if not any("DELTA" in encoding for group in groups for encoding in group.column(position).encodings)
+                for name, chunks in stored.items()
+                if not any("DELTA" in encoding for chunk in chunks for encoding in chunk.encodings)
+                and sum(chunk.total_uncompressed_size for chunk in chunks) <= most_bytes * file.metadata.num_rows
             ]
 
     def _require_all_rows(self, found: int) -> None:
@@ -191,6 +201,8 @@ def _converted(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if value_type(column) == pa.float32() and kind == pa.float64():
         values = as_printed(np.asarray(column.cast(pa.float32())))
         return pa.chunked_array([pa.array(values, mask=np.asarray(column.is_null()))])
+    if kind == CODED_TEXT and not pa.types.is_dictionary(column.type):
+        return column.cast(pa.string()).dictionary_encode()
     return column if column.type == kind else column.cast(kind)
 
 

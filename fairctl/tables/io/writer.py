@@ -1,5 +1,6 @@
 """Rows out, as CSV or Parquet, one batch at a time."""
 
+import base64
 import gzip
 import io
 import json
@@ -60,9 +61,11 @@ def piece_of(batch: Table, added: pa.Table, format: str) -> Piece:
     return data if format == "parquet" else _as_csv(data, _delimiter(format))
 
 
-def write_pieces(names: Sequence[str], pieces: Iterable[Piece], file: IO[bytes], format: str) -> None:
+def write_pieces(own: pa.Schema, added: Sequence[str], pieces: Iterable[Piece], file: IO[bytes], format: str) -> None:
+    """`own` has the table's columns, which a piece may hold as codes."""
+    names = [*own.names, *added]
     if format == "parquet":
-        _write_parquet(iter(pieces), file)
+        _write_parquet(own, iter(pieces), file)
         return
     # polars refuses repeated names, so the header is written as a row.
     header = _as_csv(pa.table([pa.array([name or None], pa.string()) for name in names], names), _delimiter(format))
@@ -74,7 +77,12 @@ def write_pieces(names: Sequence[str], pieces: Iterable[Piece], file: IO[bytes],
 def write_rows(tables: Sequence[pa.Table], file: IO[bytes], format: str) -> None:
     slices = (data.slice(start, 1 << 18) for data in tables for start in range(0, data.num_rows, 1 << 18))
     pieces = tables if format == "parquet" else (_as_csv(rows, _delimiter(format)) for rows in slices)
-    write_pieces(tables[0].column_names, pieces, file, format)
+    write_pieces(tables[0].schema, [], pieces, file, format)
+
+
+def full_schema(own: pa.Schema, piece: pa.Table) -> pa.Schema:
+    """The table's own types, and then those of the new columns."""
+    return pa.schema([*own, *list(piece.schema)[len(own) :]], own.metadata)
 
 
 def _delimiter(format: str) -> str:
@@ -90,7 +98,7 @@ def _as_csv(data: pa.Table, delimiter: str) -> pa.Buffer:
     return pa.py_buffer(text.getvalue())
 
 
-def _write_parquet(batches: Iterator[pa.Table], file: IO[bytes]) -> None:
+def _write_parquet(own: pa.Schema, batches: Iterator[pa.Table], file: IO[bytes]) -> None:
     import pyarrow.parquet as pq
 
     first = next(batches)
@@ -101,9 +109,15 @@ def _write_parquet(batches: Iterator[pa.Table], file: IO[bytes]) -> None:
     )
     # A dictionary that overflows costs time and saves nothing, so only repetitive columns get one.
     repetitive = [name for name in names if _is_repetitive(first[name].slice(0, 4096))]
-    with pq.ParquetWriter(file, first.schema, use_dictionary=repetitive, write_page_checksum=True) as writer:
+    options = {"use_dictionary": repetitive, "write_page_checksum": True, "write_batch_size": 8192}
+    with pq.ParquetWriter(file, first.schema, store_schema=False, **options) as writer:
         for batch in chain([first], batches):
             writer.write_table(batch)
+        # Arrow would record that text came as codes, and readers would then make categories of it.
+        schema = full_schema(own, first)
+        writer.add_key_value_metadata(
+            {**(schema.metadata or {}), b"ARROW:schema": base64.b64encode(schema.serialize())}
+        )
 
 
 def _is_repetitive(column: pa.ChunkedArray) -> bool:
