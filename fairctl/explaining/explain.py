@@ -8,7 +8,7 @@ from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Ints, sample_rows
 from fairctl.base.errors import quoted, require
 from fairctl.base.runner import Runner
-from fairctl.explaining.drivers import drivers
+from fairctl.explaining.drivers import Surrogate
 from fairctl.explaining.result import Explanation
 from fairctl.explaining.settings import MIN_ROWS, ExplainSettings
 from fairctl.explaining.sides import Sides, all_groups, favoured_values, sides_of
@@ -55,7 +55,7 @@ def explain_inputs(
         if not np.ptp(scored.scores[rows]):
             inputs.notes.warn(f"{quoted(name)} is constant, so there is nothing to explain.")
         elif sides := [found for item in groups.items() if (found := sides_of(*item, scored, inputs))]:
-            parts, captured[name] = drivers(name, scored, sides, features, terms, rows, inputs.notes, runner)
+            parts, captured[name] = Surrogate(scored, features, terms, rows, inputs.notes, runner).drivers(name, sides)
             metrics += parts
             topics += _topics(name, sides, inputs, rows)
     if not metrics:

@@ -14,7 +14,7 @@ UNEXPLAINED = "(unexplained)"
 
 @dataclass(kw_only=True)
 class Subgroup:
-    """Rows that a rule picks out. Every figure comes from rows that played no part in finding it."""
+    """Rows that a rule picks out. Their figures come from rows that played no part in finding it."""
 
     score: str
     kind: Literal["disparity", "calibration"]
@@ -30,7 +30,7 @@ class Subgroup:
     low: float
     high: float
     overall: float
-    """The same figure for everyone."""
+    """The same figure in the whole table."""
     p_value: float
     """After Holm's correction for all the rules that were tested."""
 

@@ -32,6 +32,10 @@ class Groups(Protocol):
         """Rows by groups, with these groups first."""
         ...
 
+    def row_weights(self, rows: Ints, group: int) -> Floats:
+        """In proportion to these rows' parts in the group's mean."""
+        ...
+
     def as_columns(self) -> list[Values]: ...
 
 
@@ -51,6 +55,11 @@ class KnownGroups:
 
     def members(self, rows: Ints, first: list[int]) -> Floats:
         return (self._groups.codes[rows] == np.array(first)[:, None]).astype(float).T
+
+    def row_weights(self, rows: Ints, group: int) -> Floats:
+        return (self._groups.codes[rows] == group) * (
+            1.0 if self._scored.weights is None else self._scored.weights[rows]
+        )
 
     def as_columns(self) -> list[Values]:
         return [self._groups]
@@ -73,6 +82,9 @@ class UnmixedGroups:
         """The others follow, since a regression on only some of the probabilities would blend the rest in."""
         others = [group for group in range(len(self.names)) if group not in first]
         return self._groups.probabilities[rows][:, first + others]
+
+    def row_weights(self, rows: Ints, group: int) -> Floats:
+        return self._unmixing.regression.row_weights[rows, group]
 
     def as_columns(self) -> list[Values]:
         return list(self._groups.probabilities.T[1:])

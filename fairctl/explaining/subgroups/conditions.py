@@ -11,6 +11,8 @@ from fairctl.tables.columns.categories import BLANK, Categories
 BINS = 16
 LEVELS = 40
 """Only the commonest levels of a category can be named in a rule."""
+ALL_BUT = 1.25
+"""What it costs to name the level that rows lack, which is harder to read than one that they have."""
 BAND = 2.0
 """What a condition with two ends costs. There are so many that one of them fits the noise more easily."""
 
@@ -62,7 +64,11 @@ def _on_levels(feature: str, values: Categories, sample: Ints) -> _Options:
         for place, name in enumerate(names)
     ]
     unequal = [
-        (f"{feature} is not blank" if name == BLANK else f"{feature} != {name}", [b for b in bins if b != place], 1.0)
+        (
+            f"{feature} is not blank" if name == BLANK else f"{feature} != {name}",
+            [b for b in bins if b != place],
+            ALL_BUT,
+        )
         for place, name in enumerate(names)
     ]
     return lookup[values.codes], len(bins), equal + unequal

@@ -91,12 +91,14 @@ def _candidates(topic: Topic, searched: Floats, binned: list[Conditions], min_ro
 
 def _named(candidate: _Candidate) -> Subgroup:
     topic, rule, test = candidate.topic, candidate.rule, candidate.test
+    overall = topic.question.overall(rule.contrast)
     group = versus = None
     if topic.attribute:
         group, versus = (topic.groups[place] for place in rule.contrast.groups)
         if (rule.sign > 0) != topic.low_is_favourable:
             group, versus = versus, group
-            test = replace(test, value=-test.value, low=-test.high, high=-test.low, overall=-test.overall)
+            test = replace(test, value=-test.value, low=-test.high, high=-test.low)
+            overall = -overall
     return Subgroup(
         score=topic.score,
         kind="disparity" if topic.attribute else "calibration",
@@ -109,6 +111,6 @@ def _named(candidate: _Candidate) -> Subgroup:
         value=test.value,
         low=test.low,
         high=test.high,
-        overall=test.overall,
+        overall=overall,
         p_value=test.p_value,
     )

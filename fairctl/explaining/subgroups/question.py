@@ -24,6 +24,11 @@ class Contrast:
     def groups(self) -> list[int]:
         return [self.group] if self.versus is None else [self.group, self.versus]
 
+    def signs(self, groups: int) -> Floats:
+        signs = np.zeros(groups)
+        signs[self.groups] = [1, -1][: len(self.groups)]
+        return signs
+
 
 @dataclass(frozen=True)
 class Question:
@@ -33,6 +38,10 @@ class Question:
     weights: Floats
     counts: Floats
     """The people that each row stands for."""
+
+    def overall(self, contrast: Contrast) -> float:
+        means = Unmixing(self.members, self.weights, self.counts).regression.values(self.values)
+        return float(means @ contrast.signs(len(means)))
 
     def take(self, rows: Ints | Bools) -> Self:
         return replace(self, **{name: array[rows] for name, array in vars(self).items()})
@@ -47,7 +56,6 @@ class Tested:
     value: float
     low: float
     high: float
-    overall: float
     people: int
     share: float
     p_value: float
@@ -66,8 +74,7 @@ class Examiner:
     def test(self, inside: Bools, contrast: Contrast, sign: int) -> Tested | None:
         """Whether the contrast goes further in the direction of `sign` inside than overall. None for too few rows."""
         question, own = self._question, self._question.take(inside)
-        signs = np.zeros(question.members.shape[1])
-        signs[contrast.groups] = [1, -1][: len(contrast.groups)]
+        signs = contrast.signs(question.members.shape[1])
         part = Unmixing(own.members, own.weights, own.counts)
         if not (part.estimable & (part.regression.sizes >= FEWEST_PER_GROUP / 2))[signs != 0].all():
             return None
@@ -88,7 +95,7 @@ class Examiner:
         p_value = math.erfc(excess / spread / math.sqrt(2)) / 2 if spread > 0 else 1.0
         share = float(own.weights.sum() / question.weights.sum())
         people = round(part.people[contrast.groups].sum())
-        return Tested(value, value - margin, value + margin, overall, people, share, p_value)
+        return Tested(value, value - margin, value + margin, people, share, p_value)
 
 
 def _squared_residuals(question: Question, unmixing: Unmixing) -> Floats:

@@ -16,6 +16,10 @@ from fairctl.metrics.review.inferred import Unmixing
 
 PENALTY = 6.0
 """What a condition must add to a rule's squared z. The best of many useless conditions adds about this much."""
+DISCOUNT = 0.9
+"""And it must add a tenth, so that a plain subgroup in a large table is not trimmed for the sake of a few rows."""
+LARGEST_SHARE = 0.6
+"""A rule that holds for nearly everyone says only that the others are different."""
 PROMISING = 3.0
 """The z from which a rule is worth a test. Each test makes the others stricter."""
 PAIRED_FEATURES = 40
@@ -43,6 +47,10 @@ class Rule:
         return " and ".join(features[feature].texts[condition] for feature, condition in sorted(self.parts))
 
 
+def _merits(z: Floats, costs: Floats) -> Floats:
+    return z * np.abs(z) * DISCOUNT**costs - PENALTY * costs
+
+
 class _Side:
     """One group's rows, with the terms whose totals give its mean and that mean's noise in any subgroup."""
 
@@ -56,7 +64,7 @@ class _Side:
         self.mean = float(weights @ values)
         self.variance = float(np.average((values - self.mean) ** 2, weights=np.abs(weights)))
         self.terms = np.array([weights, weights * values, weights**2 / own.counts, own.counts * own.members[:, group]])
-        self.noise = float(self.terms[2].sum())
+        self.people = float(self.terms[3].sum())
         self._alike = not np.ptp(self.terms[[0, 2, 3]], axis=1).any()
         self._codes = [feature.codes[self.rows].astype(np.intp) for feature in features]
         self._holds = [feature.holds.astype(float) for feature in features]
@@ -106,11 +114,11 @@ class Search:
 
     def _best(self, totals: dict[int, Floats], *features: int) -> list[Rule]:
         """For each contrast and direction, the best rule with one condition on each of these features."""
-        costs = sum(np.ix_(*(self._features[feature].costs for feature in features)))
+        costs = np.asarray(sum(np.ix_(*(self._features[feature].costs for feature in features))))
         rules = []
         for contrast in self._contrasts:
             for sign, z in zip((-1, 1), self._z(totals, contrast), strict=True):
-                merits = z * np.abs(z) - PENALTY * costs
+                merits = _merits(z, costs)
                 best = np.unravel_index(merits.argmax(), merits.shape)
                 if z[best] > 0:
                     rules.append(Rule(tuple(zip(features, map(int, best), strict=True)), contrast, sign, merits[best]))
@@ -125,7 +133,7 @@ class Search:
             if place not in used:
                 totals = {group: self._sides[group].by_condition(place, inside) for group in rule.contrast.groups}
                 z = self._z(totals, rule.contrast)[rule.sign > 0]
-                merits = z * np.abs(z) - PENALTY * (cost + feature.costs)
+                merits = _merits(z, cost + feature.costs)
                 if merits.max() > rule.merit:
                     rules.append(
                         Rule((*rule.parts, (place, int(merits.argmax()))), rule.contrast, rule.sign, merits.max())
@@ -149,7 +157,7 @@ class Search:
 
     def _z(self, totals: dict[int, Floats], contrast: Contrast) -> tuple[Floats, Floats]:
         """How far below, and how far above, both the overall value and 0 each subgroup's value is."""
-        value, variance, people, overall, overall_variance = np.zeros(5)
+        value, variance, people, overall, everyone = np.zeros(5)
         enough = np.array(True)
         with np.errstate(divide="ignore", invalid="ignore"):
             for group, sign in zip(contrast.groups, (1, -1), strict=False):
@@ -157,11 +165,7 @@ class Search:
                 noise = squares / weight**2
                 enough = enough & (weight > 1e-12) & (noise <= 1 / FEWEST_PER_GROUP)
                 value, variance = value + sign * total / weight, variance + side.variance * noise
-                people = people + members
-                overall += sign * side.mean
-                overall_variance += side.variance * side.noise
-            enough = enough & (people >= self._min_rows) & (variance > 0)
-            from_zero = np.where(enough, value / np.sqrt(variance), 0)
-            apart = enough & (variance > 1.01 * overall_variance)
-            from_overall = np.where(apart, (value - overall) / np.sqrt(variance - overall_variance), 0)
-        return (-from_overall, from_zero) if overall < 0 else (-from_zero, from_overall)
+                people, everyone, overall = people + members, everyone + side.people, overall + sign * side.mean
+            enough = enough & (people >= self._min_rows) & (people <= LARGEST_SHARE * everyone) & (variance > 0)
+            value, precision = np.where(enough, value, 0), np.where(enough, 1 / np.sqrt(variance), 0)
+        return (min(overall, 0) - value) * precision, (value - max(overall, 0)) * precision
