@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairctl.auditing.individual import described_rows
 from fairctl.auditing.inputs import AuditInputs, read_inputs
 from fairctl.auditing.review.amounts import outcome_rates
 from fairctl.auditing.settings import AuditSettings
@@ -15,7 +16,6 @@ from fairctl.explaining.sides import Sides, all_groups, favoured_values, sides_o
 from fairctl.explaining.subgroups.find import Topic, find_subgroups
 from fairctl.explaining.subgroups.question import Question
 from fairctl.metrics.record import Metric
-from fairctl.tables.columns.feature_rows import chosen_features, model_outputs
 from fairctl.tables.columns.features import Columns, take_rows
 from fairctl.tables.io.source import Data
 
@@ -33,7 +33,7 @@ def explain(data: Data, settings: ExplainSettings) -> Explanation:
     with settings.running() as runner:
         inputs = read_inputs(data, AuditSettings.of(shared))
         require(inputs.groups or inputs.review.memberships, "explain needs groups. Give --sensitive or --membership.")
-        result = explain_inputs(inputs, _features(inputs), runner, settings.min_rows)
+        result = explain_inputs(inputs, described_rows(inputs).columns, runner, settings.min_rows)
     require(result, "There is no gap to explain: the scores must vary, and an attribute needs two groups of 5 or more.")
     assert result
     return result
@@ -77,14 +77,6 @@ def explain_inputs(
         subgroups=subgroups,
         notes=inputs.notes,
     )
-
-
-def _features(inputs: AuditInputs) -> Columns:
-    if inputs.model:
-        inputs.settings.refuse("cannot be used with --model, which has its own", "features", "ignore", "categorical")
-        return inputs.model.shapes.read(inputs.table.read_as(inputs.model.conventions))
-    roles = [name for name in (*inputs.roles, *model_outputs(inputs.table)) if inputs.table.has(name)]
-    return chosen_features(inputs.table, inputs.settings, roles, inputs.attributes, inputs.notes)
 
 
 def _topics(score: str, sides: list[Sides], inputs: AuditInputs, rows: Ints) -> list[Topic]:

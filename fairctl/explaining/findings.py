@@ -24,7 +24,10 @@ class Subgroup:
     """For a disparity, the group that fares worse."""
     versus: str | None
     rows: int
+    """For a disparity, those of the two groups."""
+    group_rows: int | None
     share: float
+    """Of everyone, by weight."""
     value: float
     """For a disparity, the group less the other. For calibration, the mean outcome less the mean score."""
     low: float

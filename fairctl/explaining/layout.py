@@ -1,10 +1,12 @@
 """An explanation as sections and sentences."""
 
-from fairctl.base.errors import counted
+from fairctl.auditing.views.terms import in_words
+from fairctl.base.errors import counted, quoted
 from fairctl.explaining.findings import UNEXPLAINED, ExplanationFindings, Gap, Subgroup
 from fairctl.metrics.record import Metric
 from fairctl.render.layout import Section
-from fairctl.render.text import interval, number, p_value
+from fairctl.render.text import Digits, number, p_value
+from fairctl.stats.estimate import Estimate
 
 SHOWN_FEATURES = 8
 SHOWN_GROUPS = 4
@@ -23,9 +25,10 @@ def explanation_sections(result: ExplanationFindings, *, detail: bool) -> list[S
 
 def explanation_sentences(result: ExplanationFindings) -> list[str]:
     score, sentences = result.scores[-1], []
-    if gaps := [gap for gap in result.gaps if gap.score == score and _is_clear(result, gap)]:
-        sentences.append(_driver_sentence(max(gaps, key=lambda gap: abs(gap.value))))
-    elif result.gaps:
+    clear = [gap for gap in result.gaps if gap.score == score and _is_clear(result, gap)]
+    for attribute in dict.fromkeys(gap.attribute for gap in clear):
+        sentences.append(_driver_sentence(next(gap for gap in clear if gap.attribute == attribute)))
+    if not clear:
         sentences.append(f"No gap in mean {score} is clearly more than chance.")
     surest = next((subgroup for subgroup in result.subgroups if subgroup.score == score), None)
     return [*sentences, _subgroup_sentence(result, surest)] if surest else sentences
@@ -53,7 +56,8 @@ def subgroup_sections(result: ExplanationFindings, *, detail: bool = False) -> l
     if not sections:
         return [Section("Subgroups", lines=["No subgroup stood out in one half of the rows and held up in the other."])]
     sections[-1].lines.append(
-        "Each rule was found on some of the rows. Its figures are from the others, and p allows for every rule tested."
+        "Each rule was found on some of the rows. Its figures, with 95% intervals, are from the others, and p allows "
+        "for every rule tested."
     )
     return sections
 
@@ -72,11 +76,11 @@ def _is_clear(result: ExplanationFindings, gap: Gap) -> bool:
 def _drivers(result: ExplanationFindings, gap: Gap, detail: bool) -> Section:
     *parts, rest = gap.parts
     cut = len(parts) if detail or len(parts) <= SHOWN_FEATURES + 1 else SHOWN_FEATURES
-    clear, scale = _is_clear(result, gap), max(abs(part.value or 0.0) for part in gap.parts)
+    clear, digits = _is_clear(result, gap), Digits([Estimate(value=part.value) for part in gap.parts])
 
     def row(name: str, value: float, part: Metric | None = None) -> list[str]:
-        ends = interval(part.low, part.high, scale) if part else ""
-        return [name, number(value, beside=scale), ends, f"{value / gap.value:z.0%}" if clear else ""]
+        ends = digits.interval(part) if part else ""
+        return [name, digits.number(value), ends, f"{value / gap.value:z.0%}" if clear else ""]
 
     rows = [row(part.feature or "", part.value or 0.0, part) for part in parts[:cut]]
     if parts[cut:]:
@@ -86,7 +90,7 @@ def _drivers(result: ExplanationFindings, gap: Gap, detail: bool) -> Section:
     section = Section(title, ["feature", "part", "95% interval", "share"], rows)
     if not clear:
         section.lines.append("Chance could explain the whole gap, so no shares are given.")
-    elif abs((rest.value or 0.0) / gap.value) > LARGE_PART:
+    elif abs((rest.value or 0.0) / gap.value) > LARGE_PART and (rest.low or 0.0) * (rest.high or 0.0) > 0:
         section.lines.append(
             f"Much is unexplained: {gap.score} depends on {gap.attribute} itself, on a column that is not among the "
             "features, or on features in combination."
@@ -100,10 +104,9 @@ def _driver_sentence(gap: Gap) -> str:
     named = [f"{feature} ({share:.0%})" for share, feature in shares[:3] if share >= 0.1]
     sentence = (
         f"Mean {gap.score} is {number(abs(gap.value))} {'higher' if gap.value > 0 else 'lower'} for {gap.attribute} "
-        f"{gap.group} than for {gap.versus}. "
+        f"{quoted(gap.group)} than for {quoted(gap.versus)}. "
     )
-    drivers = " and ".join(filter(None, [", ".join(named[:-1]), *named[-1:]]))
-    sentence += f"That comes through {drivers}" if named else "No one feature makes a tenth of that"
+    sentence += f"That comes through {in_words(named)}" if named else "No one feature makes a tenth of that"
     unexplained = (rest.value or 0.0) / gap.value
     return sentence + (f"; {unexplained:.0%} is unexplained." if unexplained > LARGE_PART else ".")
 
@@ -112,32 +115,46 @@ def _measure(result: ExplanationFindings, score: str) -> str:
     return f"mean {score}" if result.thresholds[score] is None else "the favourable rate"
 
 
+def _in_points(result: ExplanationFindings, subgroup: Subgroup) -> bool:
+    return subgroup.kind == "disparity" and result.thresholds[subgroup.score] is not None
+
+
+def _estimate(subgroup: Subgroup) -> Estimate:
+    return Estimate(value=subgroup.value, low=subgroup.low, high=subgroup.high)
+
+
 def _subgroups(result: ExplanationFindings, found: list[Subgroup]) -> list[Section]:
     """One table for each pair of groups. Rules are long, so the rest of a row is kept short."""
     sections = []
     for group, versus in dict.fromkeys((subgroup.group, subgroup.versus) for subgroup in found):
         own = [subgroup for subgroup in found if (subgroup.group, subgroup.versus) == (group, versus)]
-        score, scale = own[0].score, max(abs(subgroup.value) for subgroup in own)
-        if own[0].kind == "disparity":
+        score, digits = own[0].score, Digits(map(_estimate, own), percent=_in_points(result, own[0]), signed=True)
+        if group is None:
+            title = f"Where {score} misses {result.label}: the outcome less the score"
+            section = Section(title, ["subgroup", "rows", "miss", "p"])
+        else:
             of = f" of {score}" if len(result.scores) > 1 and result.thresholds[score] is not None else ""
             title = f"Where {own[0].attribute} {group} fares worst against {versus}, in {_measure(result, score)}{of}"
-        else:
-            title = f"Where {score} misses {result.label}: the outcome less the score"
-        section = Section(title, ["subgroup", "rows", "gap" if group else "miss", "95% interval", "p"])
+            section = Section(title, ["subgroup", "group's rows", "gap", "p"])
         for one in own:
-            figures = number(one.value, beside=scale), interval(one.low, one.high, scale), p_value(one.p_value)
-            section.rows.append([one.rule, f"{one.rows:,}", *figures])
-        section.rows.append(["everyone", "", number(own[0].overall, beside=scale), "", ""])
+            rows = f"{one.group_rows or one.rows:,}"
+            section.rows.append([one.rule, rows, digits.with_interval(_estimate(one)), p_value(one.p_value)])
+        section.rows.append(["(everyone)", "", digits.number(own[0].overall), ""])
         sections.append(section)
     return sections
 
 
 def _subgroup_sentence(result: ExplanationFindings, one: Subgroup) -> str:
-    where = f"Where {one.rule} ({one.share:.1%} of people),"
-    value, overall = number(one.value), number(one.overall, beside=one.value)
+    where, digits = f"Where {one.rule} ({one.share:.1%} of all),", Digits([_estimate(one)], signed=True)
     if one.kind == "calibration":
-        return f"{where} {result.label} less {one.score} averages {value}, against {overall} overall."
+        miss, overall = digits.number(one.value), digits.number(one.overall)
+        return f"{where} {result.label} less {one.score} averages {miss}, against {overall} overall."
+
+    def gap(value: float) -> str:
+        size = f"{100 * abs(value):.1f} points" if _in_points(result, one) else number(abs(value), beside=one.value)
+        return f"{size} {'higher' if value > 0 else 'lower'}"
+
     return (
-        f"{where} the gap in {_measure(result, one.score)} between {one.attribute} {one.group} and {one.versus} "
-        f"is {value}, against {overall} overall."
+        f"{where} {_measure(result, one.score)} is {gap(one.value)} for {one.attribute} {quoted(one.group)} "
+        f"than for {quoted(one.versus)}. Overall it is {gap(one.overall)}."
     )

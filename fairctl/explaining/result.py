@@ -17,13 +17,13 @@ class Explanation(ExplanationFindings):
         return explanation_sections(self, detail=detail)
 
     def sentences(self) -> list[str]:
-        """The widest gap's drivers and the surest subgroup, in plain words."""
+        """The drivers of each attribute's widest gap, and the surest subgroup, in plain words."""
         return explanation_sentences(self)
 
     def subgroup_table(self) -> "pl.DataFrame":
         import polars as pl
 
-        kinds = {int: pl.Int64, float: pl.Float64}
+        kinds = {int: pl.Int64, int | None: pl.Int64, float: pl.Float64}
         schema = {column.name: kinds.get(column.type, pl.String) for column in fields(Subgroup)}  # type: ignore[arg-type]
         return pl.DataFrame([vars(subgroup) for subgroup in self.subgroups], schema=schema)
 

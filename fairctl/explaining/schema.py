@@ -14,6 +14,7 @@ class SubgroupV1(Schema):
     group: str | None
     versus: str | None
     rows: int
+    group_rows: int | None
     share: float
     value: float
     low: float

@@ -86,7 +86,7 @@ def _candidates(topic: Topic, searched: Floats, binned: list[Conditions], min_ro
     question, held_back = among(topic.question.counts - searched)
     examiner = Examiner(question)
     tests = [(rule, examiner.test(rule.holds(held_back), *rule.aim)) for rule in rules]
-    return [_Candidate(topic, rule, features, test) for rule, test in tests if test and test.people >= min_rows]
+    return [_Candidate(topic, rule, features, test) for rule, test in tests if test and sum(test.people) >= min_rows]
 
 
 def _named(candidate: _Candidate) -> Subgroup:
@@ -97,7 +97,7 @@ def _named(candidate: _Candidate) -> Subgroup:
         group, versus = (topic.groups[place] for place in rule.contrast.groups)
         if (rule.sign > 0) != topic.low_is_favourable:
             group, versus = versus, group
-            test = replace(test, value=-test.value, low=-test.high, high=-test.low)
+            test = replace(test, value=-test.value, low=-test.high, high=-test.low, people=test.people[::-1])
             overall = -overall
     return Subgroup(
         score=topic.score,
@@ -106,7 +106,8 @@ def _named(candidate: _Candidate) -> Subgroup:
         attribute=topic.attribute,
         group=group,
         versus=versus,
-        rows=test.people,
+        rows=sum(test.people),
+        group_rows=test.people[0] if group else None,
         share=test.share,
         value=test.value,
         low=test.low,

@@ -56,7 +56,8 @@ class Tested:
     value: float
     low: float
     high: float
-    people: int
+    people: list[int]
+    """In each group of the contrast."""
     share: float
     p_value: float
     """One-sided: that the value is no further out than the overall one, or than 0."""
@@ -76,25 +77,26 @@ class Examiner:
         question, own = self._question, self._question.take(inside)
         signs = contrast.signs(question.members.shape[1])
         part = Unmixing(own.members, own.weights, own.counts)
-        if not (part.estimable & (part.regression.sizes >= FEWEST_PER_GROUP / 2))[signs != 0].all():
+        if not (part.estimable & (part.regression.sizes >= FEWEST_PER_GROUP - 1e-9))[signs != 0].all():
             return None
         here, everywhere = np.zeros(len(inside)), self._whole.regression.row_weights @ signs
         here[inside] = part.regression.row_weights @ signs
         value, overall = float(here @ question.values), float(everywhere @ question.values)
         squares = self._squares.copy()
         squares[inside] = _squared_residuals(own, part)
-        usual = question.members @ self._variances
+        usual, local = question.members @ self._variances, squares.copy()
+        local[inside] = np.average(squares[inside], weights=own.weights * own.members[:, contrast.groups].sum(axis=1))
 
         def error(row_weights: Floats) -> float:
-            # A few rows can look alike by luck, so they are never taken to vary less than their groups do.
+            # A few rows can look alike by luck, so they are taken to vary as much as their group or subgroup does.
             each = row_weights**2 / np.where(question.counts > 0, question.counts, 1)
-            return math.sqrt(max(each @ squares, each @ usual))
+            return math.sqrt(max(each @ squares, each @ usual, each @ local))
 
         tested = here - everywhere if sign * overall > 0 else here
         excess, spread, margin = sign * tested @ question.values, error(tested), critical_value() * error(here)
         p_value = math.erfc(excess / spread / math.sqrt(2)) / 2 if spread > 0 else 1.0
         share = float(own.weights.sum() / question.weights.sum())
-        people = round(part.people[contrast.groups].sum())
+        people = [round(part.people[group]) for group in contrast.groups]
         return Tested(value, value - margin, value + margin, people, share, p_value)
 
 

@@ -167,5 +167,5 @@ class Search:
                 value, variance = value + sign * total / weight, variance + side.variance * noise
                 people, everyone, overall = people + members, everyone + side.people, overall + sign * side.mean
             enough = enough & (people >= self._min_rows) & (people <= LARGEST_SHARE * everyone) & (variance > 0)
-            value, precision = np.where(enough, value, 0), np.where(enough, 1 / np.sqrt(variance), 0)
-        return (min(overall, 0) - value) * precision, (value - max(overall, 0)) * precision
+            found, precision = np.where(enough, value, 0), np.where(enough, 1 / np.sqrt(variance), 0)
+        return (min(overall, 0) - found) * precision, (found - max(overall, 0)) * precision
