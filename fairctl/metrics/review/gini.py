@@ -26,11 +26,17 @@ def gini_estimate(
     if not len(counted) or counted.min() == counted.max():
         return undefined("the outcomes do not vary", people)
     shares = np.full(len(scores), 1 / len(scores)) if weights is None else weights / weights.sum()
+    value, influence = gini_influence(scores, rates, shares)
+    margin = critical_value() * math.sqrt(squared_weights(influence, counts).sum())
+    return Estimate(value=value, low=max(-1.0, value - margin), high=min(1.0, value + margin), rows=people)
+
+
+def gini_influence(scores: Floats, rates: Floats, shares: Floats) -> tuple[float, Floats]:
+    """For outcomes that vary, and shares that sum to 1: the index, and how far each row moves it."""
     excess = rates - shares @ rates
     (found, pulls), (best, best_pulls) = (_concentration(order, excess, shares) for order in (scores, rates))
     value = min(1.0, max(-1.0, found / best))
-    margin = critical_value() * math.sqrt(squared_weights(shares, counts) @ (pulls - value * best_pulls) ** 2) / best
-    return Estimate(value=value, low=max(-1.0, value - margin), high=min(1.0, value + margin), rows=people)
+    return value, shares * (pulls - value * best_pulls) / best
 
 
 def _concentration(order: Floats, excess: Floats, shares: Floats) -> tuple[float, Floats]:
