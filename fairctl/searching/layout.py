@@ -39,7 +39,7 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
         return [f"Of {tried}, none that is fairer than the given model {wanted}.", *_nearest(search)]
     changes = [_change(own) for own in fairness_of(search, picked)] + [_change(picked.figure(search.rule.cost))]
     untouched = f"{search.parts['confirming']:,} rows that played no part in the fit or the choice"
-    sentences = [f"The pick of {tried} is {picked.name}. On {untouched}, {', and '.join(changes)}."]
+    sentences = [f"Of {tried}, {picked.name} was picked. On {untouched}, {', and '.join(changes)}."]
     if search.verdict == "not-better":
         return [*sentences, "Chance could explain that gain in fairness."]
     if search.verdict == "not-confirmed":
@@ -58,7 +58,7 @@ def rule_sentence(search: SearchFindings) -> str:
     conditions = " and ".join(limits + _budget(search, "a loss of at most"))
     best = f"cheapest in {COSTS[rule.cost]}" if limits else f"fairest by {fairness_words(search)}"
     return (
-        f"The rule: the candidate that is {best}, with {conditions}. One that qualifies with the whole of its "
+        f"The pick is the candidate that is {best}, with {conditions}. One that qualifies with the whole of its "
         "95% intervals comes before one that barely does. It must then hold up on the rows kept for confirming."
     )
 
@@ -100,12 +100,7 @@ def confirmation_sections(search: SearchFindings) -> list[Section]:
     if picked is None or picked.kind == GIVEN:
         return []
     rows = [
-        [
-            label(own),
-            number(own.value - own.difference),
-            f"{_value(own)} {interval(own.low, own.high, 1)}",
-            _difference(own),
-        ]
+        [label(own), number(own.value - own.difference), _with_interval(own), _difference(own)]
         for own in picked.figures
         if own.metric in CATALOGUE
     ]
@@ -116,8 +111,22 @@ def confirmation_sections(search: SearchFindings) -> list[Section]:
     return [Section(title, ["", GIVEN, picked.name, "change"], rows, [" ".join(lines)])]
 
 
+def figures_section(search: SearchFindings) -> Section:
+    rows = [
+        [candidate.name, label(own), _with_interval(own), "" if candidate.kind == GIVEN else _difference(own)]
+        for candidate in search.candidates
+        for own in candidate.figures
+        if own.metric in CATALOGUE
+    ]
+    return Section("Every figure of every candidate, on the rows for choosing", ["", "", "value", "change"], rows)
+
+
+def group_metric(search: SearchFindings) -> str:
+    return "favourable_rate" if search.approve else "mean"
+
+
 def groups_section(search: SearchFindings) -> Section:
-    metric = "favourable_rate" if search.approve else "mean"
+    metric = group_metric(search)
     rows = [
         [f"{attribute}={group}", *(with_interval(search.get(metric, attribute, group, score=s)) for s in search.scores)]
         for attribute, groups in search.groups.items()
@@ -148,12 +157,14 @@ def _value(measure: Measure | None) -> str:
     return "" if measure is None else number(measure.value)
 
 
+def _with_interval(measure: Measure) -> str:
+    return f"{_value(measure)} {interval(measure.low, measure.high, abs(measure.value))}".strip()
+
+
 def _difference(measure: Measure) -> str:
-    scale = abs(measure.value)
-    low, value, high = (
-        number(v, 4, scale) for v in (measure.difference_low, measure.difference, measure.difference_high)
-    )
-    return f"{'+' if measure.difference > 0 else ''}{value} [{low}, {high}]"
+    margin = measure.difference_high - measure.difference
+    value, reach = (number(own, 4, abs(measure.value)) for own in (measure.difference, margin))
+    return f"{'+' if measure.difference > 0 else ''}{value} ±{reach}"
 
 
 def _change(measure: Measure) -> str:

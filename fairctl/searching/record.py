@@ -83,6 +83,8 @@ class SearchFindings(Findings):
 
     verdict: Verdict
     input: str
+    sha256: str | None
+    """Of the input, if it is a file."""
     holdout: str | None
     where: list[str]
     rows: int

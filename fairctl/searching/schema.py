@@ -42,6 +42,7 @@ class RuleV1(Schema):
 class SearchV1(Schema):
     verdict: Literal["found", "already-met", "none-qualifies", "not-better", "not-confirmed"]
     input: str
+    sha256: str | None
     holdout: str | None
     where: list[str]
     rows: int

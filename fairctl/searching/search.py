@@ -25,7 +25,7 @@ from fairctl.searching.result import Search
 from fairctl.searching.rule import pick, rule_for, share_approved
 from fairctl.searching.settings import SearchSettings
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.io.source import Data, open_table
+from fairctl.tables.io.source import Data, Source, as_source, open_table
 
 GROUP_METRICS = ("count", "favourable_rate", "mean")
 
@@ -47,7 +47,8 @@ def _searched(data: Data, settings: SearchSettings, runner: Runner) -> Search:
         settings.holdout is None or not same_rows(data, settings.holdout),
         "--holdout is the input itself. It must hold rows that play no part in the search.",
     )
-    table = open_table(data, wanted_columns(adjusting), notes, settings)
+    source = as_source(data)
+    table = open_table(source, wanted_columns(adjusting), notes, settings)
     everyone = one_row_each(read_population(table, adjusting, notes))
     approve = share_approved(everyone.scored, limits, settings, notes)
     rule, attributes = rule_for(everyone.scored, approve, settings), list(everyone.groups)
@@ -83,6 +84,7 @@ def _searched(data: Data, settings: SearchSettings, runner: Runner) -> Search:
     result = Search(
         verdict=verdict,
         input=table.origin.name,
+        sha256=source.sha256() if isinstance(source, Source) else None,
         holdout=holdout.origin.name if holdout else None,
         where=list(settings.where),
         rows=len(everyone),
