@@ -39,7 +39,7 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
         return [f"Of {tried}, none that is fairer than the given model {wanted}.", *_nearest(search)]
     changes = [_change(own) for own in fairness_of(search, picked)] + [_change(picked.figure(search.rule.cost))]
     untouched = f"{search.parts['confirming']:,} rows that played no part in the fit or the choice"
-    sentences = [f"Of {tried}, {picked.name} was picked. On {untouched}, {', and '.join(changes)}."]
+    sentences = [f"Of {tried}, {picked.name} was picked. On {untouched}, {', '.join(changes[:-1])}, and {changes[-1]}."]
     if search.verdict == "not-better":
         return [*sentences, "Chance could explain that gain in fairness."]
     if search.verdict == "not-confirmed":

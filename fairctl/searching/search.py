@@ -16,11 +16,11 @@ from fairctl.models.parity.goals import epsilons_for
 from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.fit import check_options, with_figures
 from fairctl.repairs.adjust.population import read_population, wanted_columns
-from fairctl.repairs.mitigate import _same_rows as same_rows
+from fairctl.repairs.mitigate import same_rows
 from fairctl.searching.frontier import Frontier
 from fairctl.searching.judging import Auditor, Judge
 from fairctl.searching.parts import one_row_each, split
-from fairctl.searching.record import DISPARITY, GIVEN, Candidate, Verdict
+from fairctl.searching.record import DISPARITY, GIVEN, MOVEMENT, Candidate, Verdict
 from fairctl.searching.result import Search
 from fairctl.searching.rule import pick, rule_for, share_approved
 from fairctl.searching.settings import SearchSettings
@@ -68,7 +68,9 @@ def _searched(data: Data, settings: SearchSettings, runner: Runner) -> Search:
     frontier = Frontier(adjuster, dict(zip(attributes, least, strict=True)), chooser, rule, runner)
     frontier.explore()
     candidates, confirmer = frontier.candidates, Judge(confirming, rule, approve, settings, runner)
-    # The given model was fitted to none of these rows here, so all of them can judge it.
+    if holdout:
+        _warn_of_a_memorised_input(chooser.given, confirmer.given, rule.cost, notes)
+    # Nothing is fitted or picked to judge the given model, so every row can.
     already_met = rule.has_limits and (
         Auditor(everyone, approve, settings, runner).audit(everyone.scores).passed
         and (holdout is None or confirmer.given.passed)
@@ -113,6 +115,15 @@ def _searched(data: Data, settings: SearchSettings, runner: Runner) -> Search:
         fair = adjustment.fair_scores(confirming.scores, confirming.columns)
         result.adjustment = with_figures(adjustment, table, parts.fitting, confirming, fair, epsilons, deciding)
     return result
+
+
+def _warn_of_a_memorised_input(choosing: Audit, confirming: Audit, cost: str, notes: Notes) -> None:
+    inside, outside = (None if cost == MOVEMENT else audit.get(cost) for audit in (choosing, confirming))
+    if inside and outside and inside.low and outside.high and inside.low > outside.high:
+        notes.warn(
+            f"The given model's {cost} is {inside.value:.3f} on the input and {outside.value:.3f} on --holdout. If the "
+            "input trained it, the candidates look cheaper there than they are. Search on rows that it has not seen."
+        )
 
 
 def _verdict(picked: Candidate | None, candidates: list[Candidate], confirmer: Judge) -> Verdict:

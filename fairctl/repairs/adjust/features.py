@@ -11,8 +11,9 @@ from fairctl.base.notes import Notes
 from fairctl.metrics.paired.accuracy import mass_below
 from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.settings import MitigateSettings
+from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.feature_rows import ALL_FEATURES, chosen_features, model_outputs
+from fairctl.tables.columns.feature_rows import ALL_FEATURES, chosen_features
 from fairctl.tables.columns.features import Columns, Values
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.membership import parse_memberships
@@ -40,11 +41,11 @@ def adjusting_features(
     require(not barred, f"{listed(barred)} is sensitive, so an adjustment cannot read it. Take it out of --features.")
 
     roles = [settings.score, settings.label, settings.id, *settings.weight_columns, *proxies]
+    roles.append(decision_name(settings.score))
     strata = strata_columns(table, settings)
     chosen = replace(
         settings,
         features=settings.features if everything else (*settings.features, *strata),
-        ignore=(*settings.ignore, *(_outputs(table, settings) if everything else ())),
         categorical=(*settings.categorical, *strata),
     )
     columns = chosen_features(table, chosen, roles, attributes, notes)
@@ -60,10 +61,6 @@ def adjusting_features(
 def strata_columns(table: Table, settings: MitigateSettings) -> list[str]:
     """The columns of --within that are not cut. They are features too, so that each level can keep its total."""
     return [table.resolve(name).strip() for name in settings.within if table.has(name)]
-
-
-def _outputs(table: Table, settings: MitigateSettings) -> list[str]:
-    return [*model_outputs(table), *filter(table.has, [f"{settings.score}_decision"])]
 
 
 def _copies(columns: Columns, scores: Floats | None, groups: Mapping[str, Groups]) -> Iterator[tuple[str, str]]:

@@ -104,7 +104,7 @@ def read_population(table: Table, settings: MitigateSettings, notes: Notes, like
 def _read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
     scores = numbers(table, settings.score)
     label = settings.label and table.resolve(settings.label)
-    scored = scored_rows(table, scores, read_weights(table, settings), settings)
+    scored = scored_rows(table, scores, read_weights(table, settings), settings, allow_blank=True)
     name = quoted(settings.score)
     require(np.ptp(scores), f"{name} is the same in every row, so there is nothing to adjust.")
     require(

@@ -58,7 +58,7 @@ def _method(search: Search) -> Part:
 
 def _candidates(search: Search) -> Part:
     intro = (
-        f"{counted(len(search.candidates) - 1, 'candidate')}. An adjustment adds points for each feature, so as to keep "
+        f"{counted(len(search.candidates) - 1, 'candidate')}. An adjustment adds points for each feature, to keep "
         "the share epsilon of the unfairness. The others take one feature's effect out of the score. A change is from "
         "the given model, with its paired 95% margin."
     )
