@@ -1,7 +1,5 @@
 """The page for a search: what was tried, what each cost, what was chosen and by what rule."""
 
-import numpy as np
-
 from fairctl.base.errors import counted
 from fairctl.render.layout import Section
 from fairctl.reporting.charts import Bars, Chart, Dots, Frontier, Part
@@ -123,7 +121,7 @@ def _leaning(search: Search) -> Part:
             "A feature that an adjustment leans on is one that goes with a protected attribute. "
             "Whether it may be used so is a question for counsel."
         )
-        drawing = Bars([own.feature for own in shown], np.array([own.share for own in shown]), "share", percent=True)
+        drawing = Bars([own.feature for own in shown], [own.share for own in shown], "share", percent=True)
         caption = "Each feature's share of the variance of the points."
         part.charts.append(Chart("leaning", "The features that it leans on", caption, drawing))
     return part
