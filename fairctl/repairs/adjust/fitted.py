@@ -34,6 +34,8 @@ from fairctl.tables.table import Table, name_key
 if TYPE_CHECKING:
     import polars as pl
 
+    from fairctl.sql.query import Query
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Adjustment(SavedRepair):
@@ -127,6 +129,11 @@ class Adjustment(SavedRepair):
         import polars as pl
 
         return pl.DataFrame(self.scorecard())
+
+    def sql_result(self, query: "Query") -> str:
+        from fairctl.repairs.adjust.sql import adjustment_sql
+
+        return adjustment_sql(query, self.score, self.bounds, self.shapes, self.coefficients, self.slope, self.cap)
 
     def sections(self) -> list[Section]:
         title = f"An adjustment of {self.score}, fitted on {counted(self.rows, 'row')}"
