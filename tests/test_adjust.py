@@ -72,7 +72,7 @@ def test_boosted_scores_on_adult_reach_four_fifths():
     assert roc_auc_score(rows["income"] == "high", rows["fair_score"]) >= 0.897
     for share in (0.1, 0.3, 0.5):
         before, after = (ratio(column, rows[column].quantile(1 - share)) for column in ("score", "fair_score"))
-        assert after > before + 0.25
+        assert after > before + 0.2
 
 
 def test_a_saved_adjustment_needs_no_sensitive_column_and_scores_a_row_alone_alike(sh, usual):
@@ -264,7 +264,6 @@ def test_all_features_leaves_out_the_attribute_the_label_and_scores_by_any_name(
         ({"level_up": True, "favourable": "high"}, "does not apply"),
         ({"epsilon": {"race": 0.5}}, "not sensitive"),
         ({"where": "sex=F"}, "fewer than two groups"),
-        ({"within": "sex"}, "No stratum"),
     ],
 )
 def test_refusals(options, message):

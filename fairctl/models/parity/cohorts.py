@@ -29,7 +29,7 @@ class Distances:
     chance: Floats
     """What `w1` would be on average, if the groups were alike."""
     deviation: float
-    """The standard deviation of the scores that are compared."""
+    """The standard deviation of the scores that are compared, inside their strata."""
 
     @property
     def clear(self) -> Bools:
@@ -144,17 +144,18 @@ class Cohorts:
     def distances(self, scores: Floats) -> Distances:
         """Each group's `w1` to everyone in its stratum, averaged over the strata by its own weight."""
         w1, spreads = np.zeros(self.totals.shape), np.zeros((len(self.totals), 1))
+        squares = weight = 0.0
         for stratum, (rows, members) in self._members.items():
             whole = Distribution.of(scores[rows], self._everyone[rows])
             places = whole.places_of(scores[rows])
+            squares, weight = squares + whole.weight * whole.deviation**2, weight + whole.weight
             inner = whole.ranks[1:-1]
             spreads[stratum] = np.diff(whole.values) @ np.sqrt(inner * np.maximum(1 - inner, 0))
             for group, (own, masses) in members.items():
                 w1[stratum, group] = Subset(whole, places[own], masses).w1()
         shares = self.totals / np.maximum(self.totals.sum(axis=0), 1e-300)
         chance = _MEAN_OF_HALF_NORMAL * spreads * self._rank_errors
-        everyone = self._everyone / max(self._everyone.sum(), 1e-300)
-        deviation = float(np.sqrt(everyone @ (scores - everyone @ scores) ** 2))
+        deviation = float(np.sqrt(squares / (weight or 1.0)))
         return Distances((shares * w1).sum(axis=0), (shares * chance).sum(axis=0), deviation or 1.0)
 
     @property

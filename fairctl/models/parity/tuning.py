@@ -24,6 +24,8 @@ OVERSHOOT = 0.02
 LONGEST_STRIDE = 5.0
 STRONGEST = 100.0
 """The largest μ, over the one that should halve unfairness."""
+OVER_NOISE = 2.0
+"""A fit must lower unfairness this many times as much as noise of its size would."""
 STALLED = 0.04
 """The features have no more to give once unfairness falls more slowly than this power of μ."""
 
@@ -33,6 +35,7 @@ class Trial:
     fit: Fit
     """It is not recalibrated."""
     strengths: Floats
+    scores: Floats
     distances: list[Distances]
 
 
@@ -92,6 +95,7 @@ class Tuner:
         self._before = self._free if before is None else self._trial(self._free.fit, self._free.strengths, before)
         self._curvature = self._free.fit.objective.curvature(self._free.fit.theta)
         self._units = np.array([self._halving_strength(own) for own in cohorts])
+        self._ceilings = STRONGEST * self._units
         self._elasticities = np.full(len(cohorts), 0.5)
 
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> Tuned:
@@ -99,14 +103,18 @@ class Tuner:
         tried = [self._free, self._last]
         for _ in range(MOST_ROUNDS if (self._excess(self._free, goals) > 1).any() else 0):
             last, excess = tried[-1], self._excess(tried[-1], goals)
-            spent = (self._elasticities < STALLED) | (last.strengths >= STRONGEST * self._units)
+            spent = (self._elasticities < STALLED) | (last.strengths >= self._ceilings)
             stalled = (excess > 1) & spent
             settled = stalled | ((excess <= 1) & ((excess >= 1 - overshoot) | (last.strengths == 0)))
             if settled.all():
                 break
             strengths = self._next(last.strengths, excess / (1 - overshoot / 2))
-            tried.append(self._fitted(np.where(stalled, last.strengths, strengths), last.fit.theta))
-            self._learn(last, tried[-1], goals)
+            trial = self._fitted(np.where(stalled, last.strengths, strengths), last.fit.theta)
+            if self._only_blurs(trial):
+                self._back_off(last.strengths, trial.strengths)
+            else:
+                tried.append(trial)
+                self._learn(last, trial, goals)
         self._last = self._best(tried, goals)
         return self._tuned(self._last, goals)
 
@@ -115,8 +123,22 @@ class Tuner:
         first = self._units * np.clip(excess - 1, 0, LONGEST_STRIDE)
         stride = np.log(np.maximum(excess, 1e-9)) / np.clip(self._elasticities, STALLED, 1.2)
         later = strengths * np.exp(np.clip(stride, -np.log(LONGEST_STRIDE), np.log(LONGEST_STRIDE)))
-        later = np.minimum(later, STRONGEST * self._units)
-        return np.where(strengths == 0, first, np.where((later < self._units / 100) & (excess < 1), 0, later))
+        later = np.where((later < self._units / 100) & (excess < 1), 0, later)
+        return np.minimum(np.where(strengths == 0, first, later), self._ceilings)
+
+    def _only_blurs(self, trial: Trial) -> bool:
+        """Plain noise lowers unfairness too, as fast as it lowers the correlation with the scores it is added to."""
+        weights = self._regression.weights
+        first, second = (own.scores - np.average(own.scores, weights=weights) for own in (self._free, trial))
+        correlation = (weights * first) @ second / (np.sqrt((weights @ first**2) * (weights @ second**2)) or 1.0)
+        kept = min(map(Distances.kept_of, trial.distances, self._free.distances))
+        return bool(1 - kept < OVER_NOISE * (1 - correlation))
+
+    def _back_off(self, sound: Floats, blurring: Floats) -> None:
+        """Allow half of the stride that went too far, or none of a short one."""
+        halfway = np.sqrt(np.maximum(sound, blurring / 16) * blurring)
+        worthwhile = (blurring > 1.5 * sound) & (halfway > self._units / 50)
+        self._ceilings = np.where(blurring > sound, np.where(worthwhile, halfway, sound), self._ceilings)
 
     def _learn(self, old: Trial, new: Trial, goals: Sequence[Goal]) -> None:
         """Update how fast each attribute's unfairness falls with its μ."""
@@ -158,7 +180,7 @@ class Tuner:
         return self._trial(fit, strengths, self._finish(fit.theta))
 
     def _trial(self, fit: Fit, strengths: Floats, scores: Floats) -> Trial:
-        return Trial(fit, strengths, [own.distances(scores) for own in self._cohorts])
+        return Trial(fit, strengths, scores, [own.distances(scores) for own in self._cohorts])
 
     def _excess(self, trial: Trial, goals: Sequence[Goal]) -> Floats:
         """Each attribute's unfairness over what its goal allows. No group is asked to come closer than chance would."""

@@ -83,7 +83,7 @@ class Adjuster:
         rows, settings = self._all, self._settings
         if theta[1:].any() or slope != 1:
             linear = slope * linked(rows.bounds, rows.scores) + shapes.linear(rows.columns, theta)
-            theta = theta + self._balancing(shapes, linear)
+            theta = theta + self._balancing(rows, shapes, linear)[0]
         else:
             theta = np.zeros(len(theta))
         plain = Adjustment(
@@ -157,7 +157,7 @@ class Adjuster:
         def finish(theta: Floats) -> Floats:
             linear = self._regression.predictor.linear(theta)
             intercept, slope = self._calibration(linear)
-            return self._family.mean(intercept + slope * linear)
+            return self._balancing(rows, self._regression.shapes, intercept + slope * linear)[1]
 
         rows = self._rows
         return Tuner(self._regression, rows.cohorts, self._smoothness(), finish=finish, before=rows.scores)
@@ -182,9 +182,7 @@ class Adjuster:
 
     def _calibration(self, linear: Floats) -> tuple[float, float]:
         """Smoothing pulls scores toward their mean, which a slope undoes. Parity alone gains nothing from one."""
-        if self._settings.smoothing:
-            return self._regression.calibration(linear)
-        return self._family.balance(self._rows.scores, linear, self._rows.weights), 1.0
+        return self._regression.calibration(linear) if self._settings.smoothing else (0.0, 1.0)
 
     def _levelled(self, theta: Floats) -> tuple[Floats, float]:
         """The recalibrated points, and the slope on the score."""
@@ -192,17 +190,18 @@ class Adjuster:
         theta = rescaled(theta, intercept, slope)
         return (theta[:-1], max(1e-6, slope + float(theta[-1]))) if self._settings.smoothing else (theta, 1.0)
 
-    def _balancing(self, shapes: Shapes, linear: Floats) -> Floats:
-        """What to add to θ so that the scores keep their total, in each level of the strata too."""
-        rows, change = self._all, np.zeros(shapes.size)
+    def _balancing(self, rows: Population, shapes: Shapes, linear: Floats) -> tuple[Floats, Floats]:
+        """What to add to θ so that the total is kept, in each level of the strata too, and the scores with it."""
+        change = np.zeros(shapes.size)
         if places := [place for place, term in enumerate(shapes.terms) if term.name in self._strata]:
             own = Shapes([shapes.terms[place] for place in places])
             design = own.design(rows.columns, self._runner)
             levels = Regression(own, design, self._family, rows.scores, rows.weights, offset=linear, stiffness=FREE)
             change[np.r_[0, *(shapes.spans[place] for place in places)]] = levels.plain.theta
             linear = levels.predictor.linear(levels.plain.theta)
-        change[0] += self._family.balance(rows.scores, linear, rows.weights)
-        return change
+        shift = self._family.balance(rows.scores, linear, rows.weights)
+        change[0] += shift
+        return change, self._family.mean(linear + shift)
 
     def _leaning(self, shapes: Shapes, theta: Floats) -> list[Leaning]:
         rows = self._rows
