@@ -152,7 +152,9 @@ def test_rates_keep_their_total_by_exposure_and_a_price_of_zero_stays():
 
 
 def test_banded_scores_can_be_adjusted():
-    assert kept(adjusted(OLD.with_columns(score=(OLD["score"] * 5).ceil() * 100)).table()) == pytest.approx(0.5, abs=0.02)
+    assert kept(adjusted(OLD.with_columns(score=(OLD["score"] * 5).ceil() * 100)).table()) == pytest.approx(
+        0.5, abs=0.02
+    )
 
 
 def test_a_target_is_the_audits_w1_even_with_unknown_groups():

@@ -1,7 +1,5 @@
 from typing import Annotated
 
-import typer
-
 from fairctl.base.files import together
 from fairctl.base.options import OUTPUT, Option
 from fairctl.base.settings import Settings
@@ -38,4 +36,4 @@ def search(session: Session, settings: SearchSettings, to: RecordOutput) -> None
     if result.chosen is None:
         if settings.save or settings.table:
             session.console.say("error", "No candidate was chosen, so no adjustment was saved.")
-        raise typer.Exit(LIMIT_FAILED)
+        raise SystemExit(LIMIT_FAILED)

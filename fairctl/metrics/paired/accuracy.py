@@ -4,6 +4,7 @@ import numpy as np
 
 from fairctl.base.arrays import Floats
 from fairctl.metrics.paired.figure import Decisions, Figure, shares_of
+from fairctl.metrics.review.gini import gini_influence
 from fairctl.metrics.scored import Scored
 from fairctl.stats.families import Family
 
@@ -32,7 +33,7 @@ def gini(scored: Scored) -> Figure | None:
     rates, shares = _rates(scored), shares_of(scored, scored.labelled)
     if len(np.unique(rates[shares > 0])) < 2:
         return None
-    return _concordance(scored.scores, rates, shares) / _concordance(rates, rates, shares)
+    return Figure(*gini_influence(scored.scores, rates, shares))
 
 
 def deviance(scored: Scored, family: Family) -> Figure | None:
@@ -40,14 +41,6 @@ def deviance(scored: Scored, family: Family) -> Figure | None:
     each = np.zeros(len(shares))
     each[shares > 0] = family.deviance(_rates(scored)[shares > 0], scored.scores[shares > 0])
     return Figure.mean(each, shares) if np.isfinite(each).all() else None
-
-
-def _concordance(order: Floats, rates: Floats, shares: Floats) -> Figure:
-    """The mean over pairs of rows of the difference in their rates, signed by their order."""
-    centred = rates - shares @ rates
-    pairs = Figure.mean(centred * (2 * mass_below(order, shares) - 1) - 2 * mass_below(order, shares * centred), shares)
-    # A row is in a pair as its first member, and again as its second.
-    return Figure(pairs.value, 2 * pairs.influence)
 
 
 def mass_below(values: Floats, masses: Floats) -> Floats:
