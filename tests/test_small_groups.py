@@ -47,7 +47,7 @@ def test_one_persons_pay_appears_nowhere_unless_asked(salaries, sensitive):
 
 def test_the_other_groups_are_still_compared(salaries):
     assert re.search(
-        r"'F' averages [\d,]+ \(\d\.\d%\) less", fairctl.audit(salaries, sensitive="g", **PAY).render("markdown")
+        r"is [\d,]+ \(\d\.\d%\) lower for 'F'", fairctl.audit(salaries, sensitive="g", **PAY).render("markdown")
     )
 
 

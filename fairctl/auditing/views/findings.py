@@ -6,7 +6,6 @@ from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.gaps import Compared, beyond_chance
 from fairctl.auditing.views.sentences import attribute_sentences, gap_words, span
 from fairctl.auditing.views.terms import in_words
-from fairctl.base.errors import quoted
 from fairctl.metrics.record import Metric
 from fairctl.render.layout import Section
 from fairctl.render.text import Digits, number
@@ -29,7 +28,7 @@ class Finding:
 def audit_findings(audit: AuditFindings) -> list[Finding]:
     each = [Compared(audit, attribute, audit.scores[0]) for attribute in audit.attributes]
     found = [Finding(attribute_sentences(one), one, one.worst(one.measure)) for one in each]
-    others = [_labels(audit), _accuracy(audit), _similar_people(audit)]
+    others = [_accuracy(audit), _similar_people(audit)]
     return [*found, *_intersection(audit, found), *(Finding([sentence]) for sentence in others if sentence)]
 
 
@@ -53,19 +52,6 @@ def _intersection(audit: AuditFindings, singles: list[Finding]) -> list[Finding]
     _, compared, gap = max(candidates, key=lambda candidate: candidate[0])
     sentence = f"By {compared.attribute}, {gap_words(compared, gap)}, beyond chance {span(gap)}."
     return [Finding([sentence], compared, gap)]
-
-
-def _labels(audit: AuditFindings) -> str:
-    overall = audit.value("labelled_share")
-    if overall is None:
-        return ""
-    each = [Compared(audit, attribute, audit.scores[-1]) for attribute in audit.attributes]
-    shares = sorted((one.value("labelled_share", g) or 0.0, g) for one in each for g in one.ranked("labelled_share"))
-    ends = " to ".join(f"{share:.0%} of {quoted(group)}" for share, group in shares[:1] + shares[1:][-1:])
-    return (
-        f"The outcome is known for {overall:.0%} of the rows{f' ({ends})' if ends else ''}. Accuracy and error rates "
-        "rest on those alone, so they cannot show who was wrongly turned down among the rest."
-    )
 
 
 def _accuracy(audit: AuditFindings) -> str:

@@ -17,7 +17,7 @@ def attribute_sentences(compared: Compared) -> list[str]:
         sentences = [f"{lead}groups cannot be compared: {obstacle or 'there are fewer than two'}."]
     else:
         figures = levels_in_words(compared, ranked[0], ranked[-1])
-        name = "the favourable rate" if compared.decided else f"the mean of {compared.score}"
+        name = "the favourable rate" if compared.decided else f"mean {compared.score}"
         sentences = [f"{lead}{name} is {figures[0]} for {quoted(ranked[0])} and {figures[1]} for {quoted(ranked[-1])}."]
     sentences += [_adjusted(compared), _pooled(compared), _opportunity(compared), _last_score(compared)]
     return [sentence for sentence in sentences if sentence]
@@ -32,7 +32,7 @@ def gap_words(compared: Compared, gap: Metric) -> str:
             f"({own} against {other})"
         )
     sizes = gap_size(compared.get("mean_gap", group), gap)
-    return f"{quoted(group)} averages {sizes} {compared.score} than {quoted(versus)} ({own} against {other})"
+    return f"mean {compared.score} is {sizes} for {quoted(group)} than for {quoted(versus)} ({own} against {other})"
 
 
 def ratio_words(ratio: float | None) -> str:
@@ -59,13 +59,13 @@ def levels_in_words(compared: Compared, *groups: str, metric: str | None = None)
 
 
 def gap_size(*gaps: Metric | None) -> str:
-    """A gap in the score's own units and in per cent, as in "14,088 (12.2%) less"."""
+    """A gap in the score's own units and in per cent, as in "14,088 (12.2%) lower"."""
     known = {gap.metric: gap for gap in gaps if gap and gap.value is not None}.values()
     sizes = [Digits([gap], percent="percent" in gap.metric).number(abs(gap.value or 0)) for gap in known]
     signs = {(gap.value or 0) < 0 for gap in known}
     # A gap in money and one in per cent come from two fits, and near zero they can differ in sign.
     size = sizes[-1] if len(sizes) == 1 or len(signs) > 1 else f"{sizes[0]} ({sizes[1]})"
-    return f"{size} {'less' if ([*known][-1].value or 0) < 0 else 'more'}"
+    return f"{size} {'lower' if ([*known][-1].value or 0) < 0 else 'higher'}"
 
 
 def _chance(gap: Metric) -> str:
@@ -86,7 +86,7 @@ def _claim(compared: Compared, worst: Metric) -> str:
         )
     if (worst.value or 0.0) < FOUR_FIFTHS:
         certain = worst.high is not None and worst.high < FOUR_FIFTHS
-        doubt = " by more than chance explains" if certain else ", though chance could explain that"
+        doubt = " by more than chance explains" if certain else ", though the miss could be chance"
         return f"That is below the four-fifths guideline{doubt} {span(worst)}."
     if (worst.low or 0.0) >= FOUR_FIFTHS:
         return f"That is within the four-fifths guideline {span(worst)}."
@@ -126,18 +126,19 @@ def _adjusted(compared: Compared) -> str:
     if compared.decided:
         points = Digits([worst], percent=True, signed=True)
         size = points.number(abs(worst.value or 0)).strip("+%")
-        finding = f"gets it {size} points {'less' if (worst.value or 0) < 0 else 'more'} often"
+        finding = f"{quoted(worst.group)} gets it {size} points {'less' if (worst.value or 0) < 0 else 'more'} often"
         ends = points.interval(worst).replace("%", "")
     else:
-        finding, ends = f"averages {gap_size(compared.get('adjusted_gap', worst.group), worst)}", span(worst)
-    return f"{lead}{quoted(worst.group)} {finding}, which is {_chance(worst)} {ends}."
+        size = gap_size(compared.get("adjusted_gap", worst.group), worst)
+        finding, ends = f"it is {size} for {quoted(worst.group)}", span(worst)
+    return f"{lead}{finding}, which is {_chance(worst)} {ends}."
 
 
 def _pooled(compared: Compared) -> str:
-    worst = compared.worst("within_impact_ratio") if compared.audit.by else None
+    worst = compared.worst("within_impact_ratio") if compared.audit.by and not compared.audit.period else None
     if worst is None:
         return ""
-    within = compared.audit.period or in_words(compared.audit.by)
+    within = in_words(compared.audit.by)
     return f"Within the same {within}, {quoted(worst.group)} gets it {ratio_words(worst.value)} as often {span(worst)}."
 
 
@@ -158,4 +159,4 @@ def _last_score(compared: Compared) -> str:
         return f"With {last.score}, no gap can be given."
     if last.decided:
         return f"With {last.score}, the lowest ratio is {ratio_words(worst.value)} {span(worst)}."
-    return f"With {last.score}, {quoted(worst.group)} averages {gap_size(worst)} {span(worst)}."
+    return f"Mean {last.score} is {gap_size(worst)} for {quoted(worst.group)} {span(worst)}."

@@ -25,7 +25,7 @@ LEGEND = {
     "favourable": "the share with the favourable decision",
     "opportunity": "the favourable rate of those whose true outcome is the good one",
     "A/E": "actual over expected",
-    "labelled": "the share whose outcome is known",
+    "labelled": "the share whose outcome is known; error rates miss anyone wrongly turned down among the rest",
 }
 
 
@@ -72,12 +72,15 @@ def telling_groups(compared: Compared, most: int) -> list[str]:
 
 def headline_gaps(audit: AuditFindings, attribute: str) -> list[str]:
     """One line, with the figures that the table's columns do not give."""
-    decisions = any(column.kind == "decision" for column in audit.columns.values())
-    names = ("equal_opportunity_gap", "parity_gap" if decisions else "w1")
-    found = {name: [[audit.get(name, attribute, score=score)] for score in audit.scores] for name in names}
-    figures = {name: chained(scores, intervals=len(scores) == 1)[0] for name, scores in found.items()}
-    line = ", ".join(f"{name} {figure}" for name, figure in figures.items() if figure)
-    return [line] if line else []
+    names = ["equal_opportunity_gap", "w1" if audit.columns[audit.scores[-1]].kind != "decision" else "parity_gap"]
+    if audit.value("adjusted_odds_ratio", attribute) is not None:
+        names = ["odds_ratio", "adjusted_odds_ratio"]
+    figures = []
+    for name in names:
+        found = [audit.get(name, attribute, score=score) for score in audit.scores]
+        if any(metric and metric.value is not None for metric in found):
+            figures.append(f"{name} {chained([[metric] for metric in found], intervals=len(found) == 1)[0]}")
+    return [", ".join(figures)] if figures else []
 
 
 def legend(tables: Sequence[Section], *skipped: str) -> str:
