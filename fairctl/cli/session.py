@@ -10,7 +10,7 @@ from fairctl.cli.console import Console
 if TYPE_CHECKING:
     from fairctl.tables.io.source import Source
 
-LIMIT_FAILED, WRONG_INPUT, UNEXPECTED, INTERRUPTED = 1, 2, 3, 130
+LIMIT_FAILED, WRONG_INPUT, UNEXPECTED = 1, 2, 3
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
