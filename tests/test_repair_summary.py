@@ -68,7 +68,7 @@ def test_amounts_are_priced_by_gini_with_their_exposure():
 def test_two_people_with_the_same_score():
     rows = fairctl.mitigate(grouped(F=np.arange(400, 440), M=np.arange(500, 540)), sensitive="g", bounds="none")
     assert rows.same_score_gap == pytest.approx(100)
-    assert "(g=F)" in text(rows) and "Two people with the same score" in text(rows)
+    assert "of 500.0 becomes 450.0 for g=M, and 550.0 for g=F" in text(rows)
 
 
 def test_a_large_tie_and_what_became_of_it(sh):

@@ -43,7 +43,10 @@ def apply_repair(
         counts.append(rows.counts)
         if gathering:
             gathering.add(batch, rows)
-        return [*repair.stages(batch).values(), rows.values, rows.values] if settings.stages else [rows.values]
+        if not settings.stages:
+            return [rows.values]
+        earlier = [repair.capped(rows.scores, values, rows.strata) for values in repair.stages(batch).values()]
+        return [*earlier, rows.values, rows.values]
 
     # A bad label shows only in the summary, and must leave nothing written.
     with together():

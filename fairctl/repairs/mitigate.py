@@ -92,6 +92,3 @@ def same_rows(data: Data, other: Data) -> bool:
     if isinstance(first, Source) and isinstance(second, Source):
         return data is other or same_file(first.path, second.path)
     return first is second
-
-
-_same_rows = same_rows

@@ -79,13 +79,16 @@ class Repair:
             return rows
         return replace(rows, values=self.cap(rows.scores, rows.values, rows.strata), uncapped=rows.values)
 
+    def capped(self, scores: Floats, values: Floats, strata: Ints | None) -> Floats:
+        return values if self.cap is None else self.cap(scores, values, strata)
+
     @property
     def stage_columns(self) -> list[str]:
         """For a repair that takes one attribute after another, the one that each stage adds."""
         return []
 
     def stages(self, table: Table) -> dict[str, Floats]:
-        """The scores after each stage but the last, by its attribute."""
+        """The scores after each stage but the last, by its attribute, and before any cap."""
         return {}
 
     def ceiling(self) -> float | None:

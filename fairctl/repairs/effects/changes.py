@@ -66,13 +66,11 @@ class Changes(Displayed):
             return ""
         if self.unit == "amount":
             return ("+" if change > 0 else "") + number(change, beside=self.groups[0].highest or 1.0)
-        return f"{100 * change:+z.1f}" + ("%" if self.unit == "percent" else "")
+        return ("+" if change > 0 else "") + f"{100 * change:z.1f}" + ("%" if self.unit == "percent" else "")
 
     def sentences(self) -> list[str]:
         everyone, lines = self.groups[0], []
-        if self.unit and not (everyone.lowest or everyone.highest):
-            lines.append("No score moves.")
-        elif self.unit:
+        if self.unit:
             up, down = {"high": ("better", "worse"), "low": ("worse", "better")}.get(
                 self.outcome.favourable or "", ("", "")
             )
@@ -119,6 +117,8 @@ class Changes(Displayed):
             for change in self.groups[: MOST_GROUPS + 1]
         ]
         more = len(self.groups) - len(rows)
+        if self.unit and not (self.groups[0].lowest or self.groups[0].highest):
+            return [Section("Who wins and who loses", lines=["No score moves."])]
         lines = [" ".join(self.sentences()), *([f"And {more:,} more groups."] if more else [])]
         unit = {"percent": " (change in per cent)", "points": " (change in points)"}.get(self.unit or "", "")
         header = ["", "rise", "fall", "lowest", "median", "highest", "gain", "lose"]

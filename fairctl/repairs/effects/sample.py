@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -79,9 +80,9 @@ class Sample:
         """The weighted mean of `values` in each group, over the rows marked by `among`."""
         mass = self.mass if among is None else self.mass * among
         totals, sums = tally(codes, len(labels), mass), tally(codes, len(labels), mass * values)
+        shared: dict[str, Any] = {"rows": self.scored.people, "sampled": self.partial}
         return [
-            metric
+            Metric(score=stage, metric=name, attribute=attribute, group=label, value=own / total, **shared)
             for label, total, own in zip(labels, totals.tolist(), sums.tolist(), strict=True)
             if total
-            for metric in self.metric(stage, name, own / total, attribute, label)
         ]

@@ -61,7 +61,8 @@ def settled(curve: Curve, rule: Rule, draws: Floats, floors: Floats, tolerance: 
     """A lottery meets its rates only on average. Take the offset at which these rows' own draws meet them."""
     if len(rule.thresholds) == 1:
         return rule
-    offsets = np.arange(OFFSETS) / OFFSETS
+    count = min(OFFSETS, 8 * len(draws))
+    offsets = np.arange(count) / count
     rates = curve.lottery_rates(rule, draws, offsets)
     outside = np.maximum(np.maximum(floors[:, None] - rates, rates - floors[:, None] - tolerance), 0).max(axis=0)
     unusual = np.abs(rates - rates.mean(axis=1, keepdims=True)).max(axis=0)

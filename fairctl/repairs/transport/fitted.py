@@ -125,8 +125,7 @@ class Transport(SavedRepair):
             return {}
         scores, levels, strata = self.read(table)
         staged = StagedScores(self.chain, scores, levels, draws_for(table, self.id, self.seed), strata)
-        columns = enumerate(self.stage_columns[:-1], 1)
-        return {column: self._capped(scores, staged.after(depth), strata) for depth, column in columns}
+        return {column: staged.after(depth) for depth, column in enumerate(self.stage_columns[:-1], 1)}
 
     def swapping(self, table: Table) -> Callable[[Floats, Ints, Mapping[str, Ints]], Floats]:
         """The fair scores of some rows, given their scores and, by attribute, the rows whose groups they take."""
@@ -137,12 +136,9 @@ class Transport(SavedRepair):
         def moved(scores: Floats, rows: Ints, donors: Mapping[str, Ints]) -> Floats:
             swapped, own = [codes[donors.get(key, rows)] for key, codes in levels.items()], pick(strata, rows)
             staged = StagedScores(self.chain, scores, swapped, draws_of(draws, rows), own)
-            return self._capped(scores, staged.after(len(levels)), own)
+            return self.capped(scores, staged.after(len(levels)), own)
 
         return moved
-
-    def _capped(self, scores: Floats, values: Floats, strata: Ints | None) -> Floats:
-        return values if self.cap is None else self.cap(scores, values, strata)
 
     def remark(self, counts: Mapping[str, int], notes: Notes) -> None:
         if small := self.small_cells():
@@ -167,7 +163,7 @@ class Transport(SavedRepair):
         _, levels, strata = self.read(sample.table)
 
         def fair(scores: Floats, levels: Sequence[Ints], strata: Ints | None) -> Floats:
-            return self._capped(
+            return self.capped(
                 scores, StagedScores(self.chain, scores, levels, None, strata).after(len(levels)), strata
             )
 

@@ -40,14 +40,11 @@ class _Gap:
     def size(self) -> float:
         return self.highest[0] - self.lowest[0]
 
-    def row(self, title: str) -> list[str]:
-        ends = [f"{number(value, beside=self.highest[0])} ({cell})" for value, cell in (self.lowest, self.highest)]
-        return [
-            f"{title}, {self.place}" if self.place else title,
-            number(self.score),
-            *ends,
-            number(self.size, beside=self.score),
-        ]
+    def in_words(self) -> str:
+        low, high = (
+            f"{number(value, beside=self.highest[0])} for {cell}" for value, cell in (self.lowest, self.highest)
+        )
+        return f"{number(self.score)}{f' with {self.place}' if self.place else ''} becomes {low}, and {high}"
 
 
 def treatment_findings(
@@ -72,10 +69,11 @@ def treatment_findings(
     findings = Findings(sections=_large_ties(sample))
     if by_stratum:
         widest = max((gap for gaps in by_stratum for gap in gaps), key=lambda gap: gap.size)
-        shown = [by_stratum[0][MEDIAN].row("median"), widest.row("widest")]
-        line = "This repair reads each person's group. The widest gap is sought among the middle 90% of scores."
-        header = ["", "score", "lowest result", "highest result", "gap"]
-        findings.sections.insert(0, Section("Two people with the same score", header, shown, [line]))
+        lines = [
+            f"This repair reads each person's group. The median score of {by_stratum[0][MEDIAN].in_words()}.",
+            f"Among the middle 90% of scores, the widest gap is {number(widest.size)}: {widest.in_words()}.",
+        ]
+        findings.sections[:0] = [Section("Two people with the same score", lines=lines)] if widest.size else []
         findings.same_score_gap = widest.size
     return findings
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairctl.base.arrays import Bools, Floats
+from fairctl.base.arrays import Bools
 from fairctl.base.errors import counted, listed
 from fairctl.metrics.record import Metric
 from fairctl.metrics.scored import Scored
@@ -59,7 +59,8 @@ def made_part(examined: Examined) -> Part | None:
         part.tables += repair.findings(sample).sections
     if moved:
         steps = {BEFORE: sample.before, **stages, AFTER: sample.after}
-        part.charts += _waterfall(metrics, steps) + score_charts(examined, sample, steps, names[0], "made-")
+        part.charts += _waterfall(repair, metrics, list(steps)) if repair else []
+        part.charts += score_charts(examined, sample, steps, names[0], "made-")
     if before.labels is None:
         part.left_out.append("The repair's cost in accuracy needs --label.")
     if BEFORE not in selected:
@@ -127,13 +128,11 @@ def _clauses(metrics: Sequence[Metric]) -> list[str]:
     return [*fairness[:2], *price]
 
 
-def _waterfall(metrics: Sequence[Metric], stages: dict[str, Floats]) -> list[Chart]:
+def _waterfall(repair: Repair, metrics: Sequence[Metric], stages: Sequence[str]) -> list[Chart]:
     distances = [metric for metric in metrics if metric.metric == "w1" and metric.segment is None]
-    totals = [sum(metric.value or 0.0 for metric in distances if metric.score == stage) for stage in stages]
-    steps = [stage.removeprefix("after ") for stage in list(stages)[1:-1]]
-    if not distances or not steps:
+    steps = [*(repair.stage_columns or ["the repair"]), *(["the cap"] if repair.cap else [])]
+    if not distances or len(steps) < 2:
         return []
-    capped = steps[-1] not in {metric.attribute for metric in distances}
-    steps = [*steps[:-1], "the rest" if len(steps) > 1 else "the repair", "the cap"] if capped else [*steps, "the rest"]
-    caption = "Correcting one attribute can also help or harm another, and a cap gives some unfairness back."
+    totals = [sum(metric.value or 0.0 for metric in distances if metric.score == stage) for stage in stages]
+    caption = "Correcting one attribute can also help or harm another." + " A cap gives some back." * bool(repair.cap)
     return [Chart("waterfall-made", "Unfairness removed by each step", caption, Waterfall(steps, totals, UNFAIRNESS))]
