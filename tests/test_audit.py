@@ -147,7 +147,7 @@ def test_w1_sees_a_tail_that_quantiles_miss():
 def test_the_favourable_end_and_the_reference_group():
     frame = selections(A=(10, 100), B=(20, 100), C=(40, 100))
     assert fairctl.audit(frame, sensitive="g").value("impact_ratio", "g") == 0.25
-    assert "assumed" in str(fairctl.audit(frame, sensitive="g"))
+    assert "Assumed" in str(fairctl.audit(frame, sensitive="g"))
     assert fairctl.audit(frame, sensitive="g", favourable="low").value("impact_ratio", "g") == 60 / 90
     against_b = fairctl.audit(frame, sensitive="g", reference="g=b")
     assert [against_b.value("impact_ratio", "g", group) for group in (None, "A", "B", "C")] == [0.5, 0.5, 1, 2]
