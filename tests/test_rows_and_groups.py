@@ -260,3 +260,11 @@ def test_sound_identifiers_pass():
     ids = ["1e+05", "12E34", "900000000000000000", "900000000000000001", "7", "7"]
     require_telling_identifiers(table := opened(pa.table({"id": ids})), "id")
     assert identifiers(table, "id").to_pylist() == ids
+
+
+@pytest.mark.parametrize(("name", "column"), [("map", "fair_score"), ("thresholds", "fair_decision")])
+def test_version_1_files_keep_their_group_called_unknown_and_their_float32_ties(name, column):
+    """The files and the results are those of release 0.1.0, on synthetic rows."""
+    rows = pl.read_parquet(CASES / "version_1/rows.parquet")
+    again = fairctl.mitigate(rows, transport=CASES / f"version_1/{name}.json", name="again").table()
+    assert again["again"].to_list() == rows[column].to_list()

@@ -93,7 +93,8 @@ def test_a_late_fault_is_named_whether_rows_are_held_or_streamed(tmp_path, small
 
 
 @pytest.mark.parametrize(
-    ("early", "late"), [("5%", "0.05"), ("$5", "€5"), ("0.5", '"0,5"'), ("1.234", '"1,5"'), ('"1,5"', "2.25")]
+    ("early", "late"),
+    [("5%", "0.05"), ("$5", "€5"), ("35", "N"), ("yes", "$2"), ("0.5", '"0,5"'), ("1.234", '"1,5"'), ('"1,5"', "2.25")],
 )
 def test_batches_must_agree_as_rows_must(tmp_path, early, late):
     table = opened(tmp_path, "x,y\n" + f"{early},a\n" * 300 + f"{late},a\n" * 300, "x")

@@ -45,13 +45,14 @@ def whole_output(path: PathLike) -> Iterator[IO[bytes]]:
     """A file to write to, which reaches `path` only if the block succeeds. `-` is stdout."""
     name = os.fspath(path)
     require(not os.path.isdir(name), f"Cannot write {name}: it is a folder. Name a file.")
-    with together(), _naming(name):
+    with together():
         output = _Stream(name) if is_stream(name) else _File(name)
         held = _HELD.get()
         assert held is not None
         held.append(output)
-        yield output.open()
-        output.finish()
+        with _naming(name, output.CURE):
+            yield output.open()
+            output.finish()
 
 
 def write_whole(path: PathLike, content: str | bytes) -> None:
@@ -84,11 +85,12 @@ def is_stream(name: str) -> bool:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _naming(name: str, cure: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {'the output' if name == '-' else name}: {error.strerror or error}.") from error
+        place = "the output" if name == "-" else name
+        raise InputError(f"Cannot write {place}: {error.strerror or error}.{cure}") from error
 
 
 def _publish(outputs: "list[_Output]") -> None:
@@ -118,6 +120,8 @@ def _sigpipe_put_off() -> Iterator[None]:
 
 
 class _Output(ABC):
+    CURE = ""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.finished = False
@@ -140,6 +144,8 @@ class _Output(ABC):
 
 class _Stream(_Output):
     """Held back until complete: the next command in a pipe cannot tell a short table from a whole one."""
+
+    CURE = " It is held in a temporary file until it is complete. Set TMPDIR to a folder with room, or use -o."
 
     def open(self) -> IO[bytes]:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -17,6 +17,8 @@ from fairctl.tables.table import Table, is_text, name_key, value_type
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "?", ".", "-", "--", "–", "—", "\\n"]
 TRUTH = dict.fromkeys(("1", "true", "yes", "t", "y"), True) | dict.fromkeys(("0", "false", "no", "f", "n"), False)
+_PERCENT = "some values have a % sign and others have none"
+_WORDS = "some values are numbers and others are words for yes or no"
 
 
 @dataclass
@@ -115,26 +117,36 @@ def _is_plain(table: Table, name: str, text: pa.ChunkedArray, values: Floats) ->
             return False
         settle_mark(table, name, ".", None)
     if np.nan_to_num(values[:64]).any() or np.nan_to_num(values).any():
-        _keep_to_one_unit(table, name, "plain", None)
+        _keep_to_one(table, name, _PERCENT, "plain", None)
+    _keep_words_out(table, name, values)
     return True
 
 
-def _keep_to_one_unit(table: Table, name: str, unit: str, row: int | None) -> None:
-    if table.ledger.forms.setdefault((name_key(name), "unit"), unit) != unit:
-        raise table.error(name, row, "some values have a % sign and others have none. Write them one way.")
+def _keep_to_one(table: Table, name: str, mixture: str, form: str, row: int | None) -> None:
+    """A column's batches must agree, as its rows must."""
+    if table.ledger.forms.setdefault((name_key(name), mixture), form) != form:
+        raise table.error(name, row, f"{mixture}. Write them one way.")
+
+
+def _keep_words_out(table: Table, name: str, values: Floats) -> None:
+    if any(((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in (values[:64], values)):
+        _keep_to_one(table, name, _WORDS, "numbers", None)
 
 
 def _read_spellings(table: Table, name: str, spellings: pa.Array, codes: np.ndarray) -> Reading:
     text = pc.utf8_lower(pc.utf8_trim_whitespace(pc.fill_null(spellings, "")))
     missing = _among(text, MISSING)
+
+    def first_row(which: Bools) -> int:
+        return int(which[codes].argmax())
+
     words = text.filter(pa.array(~missing))
     if len(words) <= 100 and (truth := truth_values(words.to_pylist())) is not None:
         values = np.full(len(text), np.nan)
         values[~missing] = truth
+        if (worded := ~missing & matches(text, "[a-z]")).any():
+            _keep_to_one(table, name, _WORDS, "words", first_row(worded))
         return Reading(values)
-
-    def first_row(which: Bools) -> int:
-        return int(which[codes].argmax())
 
     percent = matches(text, "%$")
     bare = without_signs(text)
@@ -163,7 +175,8 @@ def _read_spellings(table: Table, name: str, spellings: pa.Array, codes: np.ndar
     units = {"percent": percent, "plain": valid & ~percent & (values != 0)}
     for unit, which in sorted(units.items(), key=lambda entry: -entry[1].sum()):
         if which.any():
-            _keep_to_one_unit(table, name, unit, first_row(which))
+            _keep_to_one(table, name, _PERCENT, unit, first_row(which))
+    _keep_words_out(table, name, values)
     signs = pc.struct_field(pc.extract_regex(text, f"(?P<sign>{CURRENCY})"), "sign")
     for currency in signs.drop_null().unique().to_pylist():
         if (first := table.ledger.forms.setdefault((name_key(name), "currency"), currency)) != currency:
