@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.findings import Finding, audit_findings
 from fairctl.auditing.views.gaps import Compared, beyond_chance
-from fairctl.auditing.views.sentences import gap_size, levels_in_words, ratio_words
+from fairctl.auditing.views.sentences import gap_size, levels_in_words, points_words, ratio_words
 from fairctl.metrics.record import Metric
 
 
@@ -18,13 +18,18 @@ class Bar:
 
 
 @dataclass
-class Card:
-    title: str
+class Headline:
     figure: str
-    unit: str
-    """The words that follow the figure."""
+    words: str
     confirmed: bool
     """Whether the group fares worse by more than chance explains."""
+
+
+@dataclass
+class Card:
+    title: str
+    raw: Headline
+    adjusted: Headline | None
     bars: list[Bar]
     sentences: list[str]
 
@@ -38,15 +43,27 @@ def first_screen(audit: Audit) -> tuple[list[Card], list[str]]:
 def _card(finding: Finding, compared: Compared, gap: Metric) -> Card:
     groups = [gap.group or "", gap.versus or ""]
     levels = [compared.value(compared.level, group) or 0.0 for group in groups]
-    if compared.decided:
-        fewer = round(100 * (levels[1] - levels[0]), 1 if abs(levels[1] - levels[0]) < 0.1 else None)
-        figure = ratio_words(gap.value)
-        unit = f"as often: {abs(fewer):g} {'more' if fewer < 0 else 'fewer'} in 100"
-    else:
-        figure, unit = gap_size(compared.get("mean_gap", gap.group), gap).rsplit(" ", 1)
     bars = [
         Bar(group, text, level / max(levels) if min(levels) >= 0 and max(levels) else 0.0)
         for group, text, level in zip(groups, levels_in_words(compared, *groups), levels, strict=True)
     ]
+    if compared.decided:
+        fewer = round(100 * (levels[1] - levels[0]), 1 if abs(levels[1] - levels[0]) < 0.1 else None)
+        figure, words = ratio_words(gap.value), f"as often: {abs(fewer):g} {'more' if fewer < 0 else 'fewer'} in 100"
+    else:
+        figure, words = gap_size(gap).split()
+        if gap.metric == "percent_gap":
+            words += f", by {gap_size(compared.get('mean_gap', gap.group)).split()[0]}"
     title = f"By {compared.attribute}" + (f": {compared.score}" if compared.audit.scores[1:] else "")
-    return Card(title, figure, unit, beyond_chance(gap) and compared.shortfall(gap) > 0, bars, finding.sentences)
+    raw = Headline(figure, words, compared.confirms(gap))
+    return Card(title, raw, _adjusted(compared, groups[0]), bars, finding.sentences)
+
+
+def _adjusted(compared: Compared, group: str) -> Headline | None:
+    own = compared.get(compared.adjusted, group)
+    if own is None or own.value is None:
+        return None
+    gap = compared.for_all_groups(own, len(compared.ranked()))
+    figure, words = (points_words(gap) if compared.decided else gap_size(gap)).split(" ", 1)
+    doubt = "" if beyond_chance(gap) else "; could be chance"
+    return Headline(figure, f"{words} after controls{doubt}", compared.confirms(gap))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fairctl.auditing.findings import AuditFindings
-from fairctl.auditing.views.small import HIDDEN
+from fairctl.auditing.views.small import HIDDEN, ROUNDED
 from fairctl.metrics.record import Metric
 from fairctl.render.layout import Section
 from fairctl.render.text import Digits
@@ -51,6 +51,8 @@ def _value(metric: Metric | None, digits: Digits) -> str:
         return ""
     if metric.note == HIDDEN:
         return "hidden"
+    if metric.note == ROUNDED:
+        return f"≈{digits.number(metric.value)}"
     return (
         f"{metric.value:,.0f}" if metric.metric in _WHOLE and metric.value is not None else digits.number(metric.value)
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairctl.auditing.findings import AuditFindings
-from fairctl.auditing.views.gaps import Compared, beyond_chance
+from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.sentences import attribute_sentences, gap_words, span
 from fairctl.auditing.views.terms import in_words
 from fairctl.metrics.record import Metric
@@ -44,8 +44,8 @@ def _intersection(audit: AuditFindings, singles: list[Finding]) -> list[Finding]
         compared = Compared(audit, name, audit.scores[0])
         cells = compared.ranked(compared.measure)
         gaps = (compared.for_all_groups(own, len(cells)) for c in cells if (own := compared.get(compared.measure, c)))
-        gap = next(filter(beyond_chance, gaps), None)
-        if gap and compared.shortfall(gap) > max(shown, 0.0):
+        gap = next(filter(compared.confirms, gaps), None)
+        if gap and compared.shortfall(gap) > shown:
             candidates.append((compared.shortfall(gap), compared, gap))
     if not candidates:
         return []

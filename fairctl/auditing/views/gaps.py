@@ -75,6 +75,10 @@ class Compared:
         """How far a group is on the unfavourable side of parity."""
         return self._sign * (parity(metric) - (metric.value or 0.0))
 
+    def confirms(self, metric: Metric) -> bool:
+        """Whether the group fares worse by more than chance explains."""
+        return self.shortfall(metric) > 0 and beyond_chance(metric)
+
     @cached_property
     def _sign(self) -> int:
         return 1 if self.decided else self.audit.outcome.sign

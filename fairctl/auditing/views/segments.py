@@ -6,10 +6,11 @@ from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.summary import HEADINGS
 from fairctl.base.errors import quoted
 from fairctl.render.layout import Section
+from fairctl.tables.columns.groups import JOIN
 
 
 def segment_name(audit: AuditFindings) -> str:
-    return "*".join(audit.by) + (f" ({audit.period})" if audit.period else "")
+    return audit.period or JOIN.join(audit.by)
 
 
 def telling_segments(audit: AuditFindings, attribute: str, most: int) -> list[str]:

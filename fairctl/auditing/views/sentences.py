@@ -45,11 +45,17 @@ def ratio_words(ratio: float | None) -> str:
     return f"{ratio:.0%}"
 
 
-def span(metric: Metric) -> str:
+def points_words(gap: Metric) -> str:
+    size = Digits([gap], percent=True).number(abs(gap.value or 0)).removesuffix("%")
+    return f"{size} points {'less' if (gap.value or 0) < 0 else 'more'} often"
+
+
+def span(metric: Metric, *, points: bool = False) -> str:
     """An interval, as it is written in a sentence."""
     if metric.metric.endswith("impact_ratio"):
         return f"[{ratio_words(metric.low or 0.0)}, {'inf' if metric.high is None else ratio_words(metric.high)}]"
-    return Digits([metric], percent="percent" in metric.metric, signed=True).interval(metric)
+    ends = Digits([metric], percent=points or "percent" in metric.metric, signed=True).interval(metric)
+    return ends.replace("%", "") if points else ends
 
 
 def levels_in_words(compared: Compared, *groups: str, metric: str | None = None) -> list[str]:
@@ -124,10 +130,7 @@ def _adjusted(compared: Compared) -> str:
         reason = next((found.note for found in notes if found and found.note), "no two groups can be compared")
         return f"{lead}the gap is not shown: {reason}."
     if compared.decided:
-        points = Digits([worst], percent=True, signed=True)
-        size = points.number(abs(worst.value or 0)).strip("+%")
-        finding = f"{quoted(worst.group)} gets it {size} points {'less' if (worst.value or 0) < 0 else 'more'} often"
-        ends = points.interval(worst).replace("%", "")
+        finding, ends = f"{quoted(worst.group)} gets it {points_words(worst)}", span(worst, points=True)
     else:
         size = gap_size(compared.get("adjusted_gap", worst.group), worst)
         finding, ends = f"it is {size} for {quoted(worst.group)}", span(worst)

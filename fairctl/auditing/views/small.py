@@ -39,7 +39,7 @@ def passed_on(audit: AnyAudit, *, show_small: bool = False) -> AnyAudit:
         return audit
     text = f"Figures that rest on under {LEAST_ROWS} rows are hidden, and still count toward the verdicts."
     if mask.cover.rounded or any(not is_hidden(mask.cover.sizes[who]) for who in mask.cover.hidden):
-        text += " Some others are hidden or rounded, so that no total gives them away."
+        text += " Some others are hidden or rounded (≈), so that no total gives them away."
     notes = [*audit.notes, Note("note", f"{text} --show-small shows all.")]
     return replace(audit, metrics=metrics, checks=checks, notes=notes)
 

@@ -47,7 +47,8 @@ def attribute_part(audit: Audit, attribute: str) -> Part:
         part.charts = [*_levels(each, groups), *_gaps(each[-1], groups), *_against_outcomes(each, groups)]
     part.tables = [summary_table(audit, attribute, MOST_GROUPS, [score]) for score in audit.scores]
     part.tables[-1].lines += filter(None, [legend(part.tables)])
-    part.tables += _raw_and_adjusted(each[-1], groups)
+    # For amounts, it adds only intervals to the table above.
+    (part.tables if each[-1].decided else part.appendix).extend(_raw_and_adjusted(each[-1], groups))
     names = [*in_sections("disparity"), *in_sections("review")]
     part.appendix.append(side_by_side(audit, f"The widest gaps by {attribute}, over all groups", names, attribute))
     return part
@@ -147,5 +148,5 @@ def _good_outcome(compared: Compared) -> str:
 def _raw_and_adjusted(compared: Compared, groups: list[str]) -> list[Section]:
     if not compared.has("adjusted_gap") or not groups:
         return []
-    title = f"{compared.score}: raw, and with {in_words(compared.audit.controls)} held equal"
+    title = f"{compared.score} by {compared.attribute}: raw, and with {in_words(compared.audit.controls)} held equal"
     return metric_tables(compared, title, _RAW_AND_ADJUSTED[not compared.decided], groups)

@@ -52,7 +52,8 @@ def _heat_map(compared: Compared, first: str, second: str) -> list[Chart]:
     digits = Digits((cell for line in cells for cell in line), percent=compared.decided)
     texts = [["–" if np.isnan(value) else digits.number(value) for value in line] for line in values.tolist()]
     what = "favourable rate" if compared.decided else f"mean {compared.score}"
-    caption = f"Each cell's {what}. Darker is less favoured; a dash marks a cell with too few rows."
+    caption = f"Each cell's {what}. Darker is less favoured."
+    caption += " A dash marks a cell that is empty or hidden." if np.isnan(values).any() else ""
     caption += " Only the largest groups are shown." if values.size < len(audit.groups[compared.attribute]) - 1 else ""
     drawing = HeatMap(rows, columns, values * (1 if compared.decided else audit.outcome.sign), texts)
     name = f"intersection-{first}-{second}-{compared.score}"

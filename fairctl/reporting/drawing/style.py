@@ -25,13 +25,16 @@ MARKERS = "osD^vPX*"
 
 def mark_numbers(axis: Axis, most: int, *, percent: bool = False) -> None:
     axis.set_major_locator(MaxNLocator(most + 1, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: f"{100 * value:z,.6g}%" if percent else _short(value))
+    axis.set_major_formatter(lambda value, _: f"{100 * value:z,.6g}%" if percent else _short(value, axis))
 
 
-def _short(value: float) -> str:
-    size, suffix = next((step for step in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if abs(value) >= step[0]), (1, ""))
+def _short(value: float, axis: Axis) -> str:
     # Under ten thousand, a number may be a year or a credit score.
-    return f"{value:z.6g}" if abs(value) < 1e4 else f"{value / size:.6g}{suffix}"
+    reach = np.abs(axis.get_view_interval()).max()
+    for least, size, suffix in ((1e9, 1e9, "bn"), (1e6, 1e6, "m"), (1e4, 1e3, "k")):
+        if reach >= least and value:
+            return f"{value / size:.9g}{suffix}"
+    return f"{round(value, 15):z.9g}"
 
 
 def wrapped(text: str, width: int = 24, most: int = 3) -> str:
