@@ -37,8 +37,9 @@ class Document:
         versions = self._versions()
         saved = msgspec.convert(msgspec.to_builtins(self.content(), enc_hook=_plain), versions[-1])
         content = {"format": self.FORMAT, "version": len(versions), **msgspec.to_builtins(saved)}
-        separators = None if self.INDENT else (",", ":")
-        return json.dumps(content, allow_nan=False, indent=self.INDENT, separators=separators) + "\n"
+        text = json.dumps(content, allow_nan=False, separators=(",", ":"))
+        # The standard encoder is several times slower when it indents.
+        return (msgspec.json.format(text, indent=self.INDENT) if self.INDENT else text) + "\n"
 
     def file_content(self) -> bytes:
         content = self.to_json().encode()
