@@ -141,5 +141,53 @@ def adjust_motor():
     print(f"| Belgian motor by sex, `--epsilon 0.4`, held out | {figures} | | |", flush=True)
 
 
+def _applicants(rows, seed, link):
+    """Synthetic. Two of three features go with sex as strongly as `link` says."""
+    import polars as pl
+
+    rng = np.random.default_rng(seed)
+    male = rng.random(rows) < 0.6
+    values = rng.normal(np.outer(male, [link, link / 2, 0]))
+    score = 1 / (1 + np.exp(0.5 - values @ [0.6, 0.3, 1.3] - 0.3 * rng.normal(size=rows)))
+    known = {"sex": np.where(male, "male", "female"), "score": score, "label": (rng.random(rows) < score) * 1}
+    return pl.DataFrame(values, ["x", "y", "z"], orient="row").with_columns(**known)
+
+
+def adjust_false_claims(runs=150):
+    for name, decisions in (("decisions", {"favourable": "high", "approve": 0.4}), ("scores", {})):
+        options = {"sensitive": "sex", "features": "all", "label": "label", "threads": 1, **decisions}
+        claims = sum(fairctl.search(_applicants(4000, run, 0), **options).chosen is not None for run in range(runs))
+        print(f"| `search` on {name}, with a group that is independent of all: claims | {claims} of {runs} | | |")
+
+
+def adjust_coverage(runs=150):
+    """The truth is the chosen candidate's figure on 200,000 more rows."""
+    roles = {"sensitive": "sex", "label": "label", "favourable": "high", "approve": 0.4, "threads": 1}
+    everyone, covered = _applicants(200_000, runs, 1), {}
+    given = fairctl.audit(everyone, **roles)
+    for run in range(runs):
+        found = fairctl.search(_applicants(6000, run, 1), features="all", max_auc_loss=0.02, **roles)
+        if found.chosen:
+            truth = fairctl.audit(found.adjustment.apply(everyone), score="fair_score", **roles)
+            for own in found.chosen.figures:
+                if own.metric not in ("disparity", "movement"):
+                    before, after = (audit.value(own.metric, own.attribute) for audit in (given, truth))
+                    hits = own.low <= after <= own.high, own.difference_low <= after - before <= own.difference_high
+                    covered.setdefault(own.metric, []).append(hits)
+    for metric, hits in covered.items():
+        value, change = np.mean(hits, axis=0)
+        print(
+            f"| `search`: coverage of {metric} in {len(hits)} choices | {value:.0%}, and its change {change:.0%} | | |"
+        )
+
+
 USUAL = [adjust_search, adjust_scale]
-ON_REQUEST = [adjust_adult_sex, adjust_adult_race, adjust_acs_sex, adjust_acs_race, adjust_motor]
+ON_REQUEST = [
+    adjust_adult_sex,
+    adjust_adult_race,
+    adjust_acs_sex,
+    adjust_acs_race,
+    adjust_motor,
+    adjust_false_claims,
+    adjust_coverage,
+]

@@ -13,6 +13,7 @@ from fairctl.models.engine.regression import Fit, Regression
 from fairctl.models.engine.solver import gauss_newton, inverted
 from fairctl.models.parity.cohorts import Cohorts, Distances
 from fairctl.models.parity.goals import Goal
+from fairctl.models.parity.sham import is_sham
 from fairctl.models.parity.term import Parity
 
 MOST_ROUNDS = 14
@@ -24,8 +25,6 @@ OVERSHOOT = 0.02
 LONGEST_STRIDE = 5.0
 STRONGEST = 100.0
 """The largest μ, over the one that should halve unfairness."""
-OVER_NOISE = 2.0
-"""A fit must lower unfairness this many times as much as noise of its size would."""
 STALLED = 0.04
 """The features have no more to give once unfairness falls more slowly than this power of μ."""
 
@@ -110,7 +109,8 @@ class Tuner:
                 break
             strengths = self._next(last.strengths, excess / (1 - overshoot / 2))
             trial = self._fitted(np.where(stalled, last.strengths, strengths), last.fit.theta)
-            if self._only_blurs(trial):
+            kept = min(map(Distances.kept_of, trial.distances, self._free.distances))
+            if is_sham(self._free.scores, trial.scores, kept, self._regression.weights, self._cohorts):
                 self._back_off(last.strengths, trial.strengths)
             else:
                 tried.append(trial)
@@ -126,19 +126,11 @@ class Tuner:
         later = np.where((later < self._units / 100) & (excess < 1), 0, later)
         return np.minimum(np.where(strengths == 0, first, later), self._ceilings)
 
-    def _only_blurs(self, trial: Trial) -> bool:
-        """Plain noise lowers unfairness too, as fast as it lowers the correlation with the scores it is added to."""
-        weights = self._regression.weights
-        first, second = (own.scores - np.average(own.scores, weights=weights) for own in (self._free, trial))
-        correlation = (weights * first) @ second / (np.sqrt((weights @ first**2) * (weights @ second**2)) or 1.0)
-        kept = min(map(Distances.kept_of, trial.distances, self._free.distances))
-        return bool(1 - kept < OVER_NOISE * (1 - correlation))
-
-    def _back_off(self, sound: Floats, blurring: Floats) -> None:
+    def _back_off(self, sound: Floats, sham: Floats) -> None:
         """Allow half of the stride that went too far, or none of a short one."""
-        halfway = np.sqrt(np.maximum(sound, blurring / 16) * blurring)
-        worthwhile = (blurring > 1.5 * sound) & (halfway > self._units / 50)
-        self._ceilings = np.where(blurring > sound, np.where(worthwhile, halfway, sound), self._ceilings)
+        halfway = np.sqrt(np.maximum(sound, sham / 16) * sham)
+        worthwhile = (sham > 1.5 * sound) & (halfway > self._units / 50)
+        self._ceilings = np.where(sham > sound, np.where(worthwhile, halfway, sound), self._ceilings)
 
     def _learn(self, old: Trial, new: Trial, goals: Sequence[Goal]) -> None:
         """Update how fast each attribute's unfairness falls with its μ."""
