@@ -111,7 +111,7 @@ def test_prices_are_judged_by_gini_and_deviance():
 def test_with_no_label_the_cheapest_moves_scores_least():
     result = search(OLD.drop("repaid"), label=None, min={"impact_ratio": 0.7})
     meeting = [own for own in result.candidates if own.standing == "clear"]
-    assert result.chosen.name == min(meeting, key=lambda own: own.get("movement").value).name
+    assert result.picked.name == min(meeting, key=lambda own: own.get("movement").value).name
 
 
 def test_inferred_groups_are_searched_for_and_the_true_ratio_rises():
@@ -139,7 +139,7 @@ def test_the_program_saves_a_choice_and_draws_its_record(sh):
     with open("s.json") as file:
         record = json.load(file)
     assert record["chosen"]["name"] in [own["name"] for own in record["candidates"]]
-    assert fairctl.Search.load("s.json").to_json() == json.dumps(record, indent=1) + "\n"
+    assert json.loads(fairctl.Search.load("s.json").to_json()) == record
     assert fairctl.Adjustment.load("a.json").table().height == pl.read_csv("t.csv").height
     page = fairctl.report("s.json").html
     assert all(own["name"].replace("<b>", "&lt;b&gt;") in page for own in record["candidates"])

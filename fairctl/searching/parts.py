@@ -43,4 +43,6 @@ def one_row_each(population: Population) -> Population:
     rows = np.repeat(np.arange(len(counts)), counts.astype(np.int64))
     people, each = population.take(rows), 1 / counts[rows]
     cohorts = [replace(own.scaled(each), counts=None) for own in people.cohorts]
-    return replace(people, scored=replace(people.scored, weights=people.weights * each, counts=None), cohorts=cohorts)
+    weights = people.weights / counts[rows]
+    scored = replace(people.scored, weights=None if (weights == 1).all() else weights, counts=None)
+    return replace(people, scored=scored, cohorts=cohorts)
