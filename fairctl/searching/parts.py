@@ -25,11 +25,13 @@ def split(population: Population, seed: int, *, confirming: bool) -> Parts:
     """A half and two quarters or, with no part for `confirming`, two thirds and a third."""
     count = len(population)
     require(count >= FEWEST_ROWS, f"A search needs {FEWEST_ROWS} rows or more, and there are {count}.")
-    # Dealt out in turn, each group and each class is shared evenly.
+    # Rows of like group, class and score are dealt out at random, one to each hand. The given model then looks the
+    # same in every part, so a pick is seldom undone by the luck of the split.
     keys = [groups.codes for groups in population.groups.values() if isinstance(groups, Categories)]
     keys += [] if population.scored.classes is None else [population.scored.classes.view(np.uint8)]
-    order = np.lexsort([np.random.default_rng(seed).random(count), *keys])
-    hands = np.argsort(order) % max(3 + confirming, count // MOST_JUDGED)
+    rng, size = np.random.default_rng(seed), max(3 + confirming, count // MOST_JUDGED)
+    order = np.lexsort([rng.random(count), population.scores, *keys])
+    hands = rng.random((count // size + 1, size)).argsort(axis=1).ravel()[np.argsort(order)]
     fitting, choosing = (population.take(np.flatnonzero(rows)) for rows in (hands > confirming, hands == 0))
     return Parts(fitting, choosing, population.take(np.flatnonzero(hands == 1)) if confirming else None)
 
