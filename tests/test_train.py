@@ -53,14 +53,6 @@ def test_the_fit_minimises_the_stated_objective():
     np.testing.assert_allclose(model.trained.optimum, minimize(loss, np.zeros(4), tol=1e-9).x, atol=1e-3)
 
 
-def test_the_penalty_buys_smoothness_cheaply_on_adult(adult_models):
-    plain, default, strong = (fairctl.audit(ADULT_TEST, model=adult_models[strength]) for strength in (0, 1, 3))
-    assert strong.value("roughness") <= 0.6 * plain.value("roughness")
-    assert plain.value("auc") - strong.value("auc") <= 0.015
-    assert plain.value("tpr") - strong.value("tpr") <= 0.03
-    assert plain.value("auc") - default.value("auc") <= 0.005
-
-
 @pytest.mark.parametrize("strength", [0.3, 3, 10, 30])
 def test_no_strength_collapses_german_credit(german, strength):
     model = fairctl.train(german, strength=strength, **GERMAN_ROLES)

@@ -1,0 +1,44 @@
+import numpy as np
+import polars as pl
+import pytest
+from helpers import GERMAN, GERMAN_ROLES, ROOT
+from scipy import stats
+
+import fairctl
+from fairctl.comparing.pooling import pooled
+from fairctl.metrics.record import placed
+from fairctl.models.folds import stratified_folds
+from fairctl.stats.estimate import Estimate
+
+
+def test_a_method_that_is_lower_in_every_fold_is_found_to_differ():
+    plain = np.array([0.70, 0.78, 0.74, 0.82, 0.76])
+    other = plain - [0.010, 0.012, 0.009, 0.013, 0.011]
+    folds = [
+        [*placed({"auc": Estimate(value=a)}, "lr"), *placed({"auc": Estimate(value=b)}, "ifrt")]
+        for a, b in zip(plain, other, strict=True)
+    ]
+    (paired,), (_, tukey) = (pooled(folds, as_in_paper=paper)[1] for paper in (False, True))
+    # A fifth held out widens the error by √(1 + 5/4).
+    assert paired.p_value == pytest.approx(2 * stats.t.sf(stats.ttest_rel(plain, other).statistic / 1.5, 4))
+    assert paired.low < paired.difference == pytest.approx(-0.011) and paired.high < 0
+    assert paired.p_value < 0.001 and tukey.p_value > 0.6
+
+
+def test_it_shows_what_epsilon_does_for_groups_and_is_saved_whole(tmp_path):
+    result = fairctl.compare(GERMAN, folds=3, epsilon={"age_group": 0.2}, favourable="high", **GERMAN_ROLES)
+    plain, fair = (result.value("w1", "age_group", score=method) for method in ("lr", "ifrt"))
+    assert fair < 0.7 * plain and {test.test for test in result.tests} == {"paired"}
+    result.save(tmp_path / "c.json")
+    assert fairctl.Comparison.load(tmp_path / "c.json").to_json() == result.to_json()
+
+
+def test_a_version_2_comparison_opens():
+    result = fairctl.Comparison.load(ROOT / "tests" / "kept" / "v2" / "compare.json")
+    assert result.family == "poisson" and "ifrt − lr" in repr(result)
+
+
+def test_amounts_are_dealt_out_evenly():
+    amounts = np.random.default_rng(0).lognormal(size=4000)
+    means = pl.DataFrame({"fold": stratified_folds(amounts, 4, 0), "log": np.log(amounts)}).group_by("fold").mean()
+    assert np.ptp(means["log"].to_numpy()) < 0.003

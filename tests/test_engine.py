@@ -1,0 +1,201 @@
+"""The additive engine on arrays, against dense references."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from knotted import along_knots
+from scipy.optimize import minimize_scalar
+from sklearn.metrics import log_loss, mean_tweedie_deviance
+
+from fairctl.base.notes import Notes
+from fairctl.models.engine import objective, terms
+from fairctl.models.engine.laplacian import Laplacian
+from fairctl.models.engine.objective import Conviction, Predictor, Sum
+from fairctl.models.engine.regression import Regression
+from fairctl.models.engine.shapes import Shapes
+from fairctl.models.engine.terms import Curve, Line, Product, Steps
+from fairctl.similarity.graph import exact_graph, sampled_graph
+from fairctl.similarity.points import Points
+from fairctl.stats.families import GAMMA, GAUSSIAN, LOGISTIC, POISSON, family_named
+from fairctl.tables.columns.categories import Categories
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.knots import distinct_values, interpolated, knots_of
+
+FAMILIES = [LOGISTIC, GAUSSIAN, POISSON, GAMMA, family_named("tweedie", 1.3)]
+by_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+
+
+def mixed(rng, rows):
+    """One feature of every kind, and a product."""
+    columns = {
+        "x": rng.normal(size=rows),
+        "gaps": np.where(rng.random(rows) < 0.2, np.nan, rng.gamma(2, size=rows)),
+        "flag": np.where(rng.random(rows) < 0.5, np.nan, 1.0),
+        "two": Categories(["a", "b"], rng.integers(2, size=rows)),
+        "town": Categories(list("pqrstu"), rng.integers(6, size=rows)),
+        "line": rng.random(rows),
+    }
+    plain = Shapes.learn(
+        {name: values for name, values in columns.items() if name != "line"}, None, Notes(), most_knots=6
+    )
+    product = Product(
+        first=Curve.learn("gaps", columns["gaps"], None, 3), second=Steps.learn("town", columns["town"], None, 3)
+    )
+    return columns, Shapes([*plain.terms, Line.learn("line", columns["line"]), product])
+
+
+def dense(shapes, columns):
+    """X, from the scoring code, which shares nothing with the design but the knots."""
+    return np.column_stack([shapes.linear(columns, unit) for unit in np.eye(shapes.size)])
+
+
+def labels_for(family, rng, linear):
+    means = family.mean(linear)
+    if family == LOGISTIC:
+        return (rng.random(len(means)) < means) * 1.0
+    if family == GAUSSIAN:
+        return rng.normal(means)
+    return rng.poisson(means) * 1.0 if family == POISSON else rng.gamma(3, means / 3)
+
+
+def differences(term, theta):
+    steps = 1e-6 * np.eye(len(theta))
+    return np.array([(term.evaluate(theta + step)[0] - term.evaluate(theta - step)[0]) / 2e-6 for step in steps])
+
+
+@by_family
+def test_deviance_is_scikit_learns(family):
+    rng = np.random.default_rng(0)
+    linear = rng.normal(size=300)
+    labels, scores = labels_for(family, rng, linear), family.mean(linear)
+    expected = (
+        2 * log_loss(labels, scores)
+        if family == LOGISTIC
+        else mean_tweedie_deviance(labels, scores, power=family.power)
+    )
+    assert family.deviance(labels, scores).mean() == pytest.approx(expected, rel=1e-12)
+    np.testing.assert_allclose(family.link(scores), linear, atol=1e-12)
+
+
+def test_the_design_is_its_dense_matrix(runner):
+    rng = np.random.default_rng(1)
+    columns, shapes = mixed(rng, 300)
+    design, matrix = shapes.design(columns, runner), dense(shapes, columns)
+    theta, weights, rows, sets = (
+        rng.normal(size=shapes.size),
+        rng.random(300),
+        rng.integers(300, size=300),
+        rng.integers(4, size=300),
+    )
+    np.testing.assert_allclose(design.times(theta), matrix @ theta, atol=1e-12)
+    np.testing.assert_allclose(design.sums(weights), weights @ matrix, atol=1e-11)
+    np.testing.assert_allclose(design.gram(weights), matrix.T @ (weights[:, None] * matrix), atol=1e-11)
+    np.testing.assert_allclose(design.sparse(weights).toarray(), weights[:, None] * matrix, atol=1e-12)
+    expected = (np.eye(4)[sets].T * weights) @ matrix[rows]
+    np.testing.assert_allclose(design.set_sums(rows, sets, weights, 4), expected, atol=1e-11)
+
+
+def test_a_large_table_rounds_each_number_by_a_sliver_of_a_step(runner, monkeypatch):
+    monkeypatch.setattr(terms, "EXACT_ROWS", 100)
+    columns, shapes = mixed(np.random.default_rng(2), 5000)
+    errors = np.abs(shapes.design(columns, runner).dense(np.ones(5000)) - dense(shapes, columns))
+    assert 0 < errors[:, : shapes.spans[-1].start].max() <= 0.5 / terms.GRID + 1e-12
+    assert errors.max() <= 0.5 / terms.PRODUCT_GRID + 1e-12
+
+
+@by_family
+@pytest.mark.parametrize("sampled", [False, True])
+def test_gradients_are_finite_differences_and_curvatures_are_dense_ones(runner, family, sampled):
+    rng = np.random.default_rng(3)
+    columns, shapes = mixed(rng, 150)
+    theta, offset, weights = rng.normal(size=shapes.size) / 4, rng.normal(size=150) / 4, rng.uniform(0.5, 2, 150)
+    labels = labels_for(family, rng, offset)
+    regression = Regression(shapes, shapes.design(columns, runner), family, labels, weights, offset=offset, stiffness=5)
+    points = Points.merge(rng.integers(8, size=(150, 2)) / 8, weights)
+    graph = (
+        sampled_graph(points, 5.0, runner, rng, anchors=30, edges=500) if sampled else exact_graph(points, 5.0, runner)
+    )
+    penalty = Laplacian(regression.predictor, graph, 3.0)
+    whole = Sum(regression.loss, regression.wiggle.penalty(), penalty)
+    np.testing.assert_allclose(whole.evaluate(theta)[1], differences(whole, theta), atol=1e-7)
+
+    along = rng.normal(size=shapes.size)
+    bend = (
+        regression.loss.evaluate(theta + 1e-6 * along)[1] - regression.loss.evaluate(theta - 1e-6 * along)[1]
+    ) / 2e-6
+    np.testing.assert_allclose(regression.loss.curvature(theta) @ along, bend, atol=1e-6)
+    jacobian = dense(shapes, columns) * regression.predictor.scores(theta)[1][:, None]
+    expected = 6 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
+    np.testing.assert_allclose(penalty.curvature(theta), expected, atol=1e-7)
+
+
+def test_conviction_costs_nothing_at_first_and_resists_pulling_the_certain_to_even_odds(runner):
+    rng = np.random.default_rng(4)
+    columns, shapes = mixed(rng, 100)
+    centre = 2 * rng.normal(size=shapes.size)
+    term = Conviction(Predictor(shapes.design(columns, runner), LOGISTIC), centre, np.full(100, 0.01))
+    assert term.evaluate(centre)[0] == 0 and term.evaluate(2 * centre)[0] == 0 and term.evaluate(0 * centre)[0] > 0.1
+    theta = rng.normal(size=shapes.size)
+    np.testing.assert_allclose(term.evaluate(theta)[1], differences(term, theta), atol=1e-7)
+
+
+def test_smoothness_is_near_that_of_the_restricted_likelihood(runner):
+    rng = np.random.default_rng(5)
+    columns = {"x": rng.normal(size=800)}
+    labels, shapes = np.sin(2 * columns["x"]) + rng.normal(size=800), Shapes.learn(columns, None, Notes())
+    matrix, penalty = dense(shapes, columns), np.pad(shapes.terms[0].wiggle(), (1, 0))
+
+    def restricted(log_stiffness):
+        normal = matrix.T @ matrix + np.exp(log_stiffness) * penalty
+        misfit = labels @ labels - labels @ matrix @ np.linalg.solve(normal, matrix.T @ labels)
+        return 799 * np.log(misfit) + np.linalg.slogdet(normal)[1] - (shapes.size - 1) * log_stiffness
+
+    found = Regression(shapes, shapes.design(columns, runner), GAUSSIAN, labels, np.ones(800)).wiggle.stiffness[0]
+    assert found == pytest.approx(np.exp(minimize_scalar(restricted, bounds=(-3, 10)).x), rel=0.15)
+
+
+def test_sampled_curvature_finds_the_same_optimum_even_for_a_level_of_three_rows(runner, monkeypatch):
+    rng = np.random.default_rng(6)
+    columns = {
+        "x": rng.normal(size=8000),
+        "kind": Categories(list("abc"), np.append(rng.integers(2, size=7997), [2] * 3)),
+    }
+    labels = rng.poisson(np.exp(columns["x"] / 2 + 3 * (columns["kind"].codes == 2))) * 1.0
+    shapes = Shapes.learn(columns, None, Notes(), most_knots=8)
+
+    def fit():
+        regression = Regression(shapes, shapes.design(columns, runner), POISSON, labels, np.ones(8000), stiffness=2)
+        assert regression.plain.solution.converged
+        return regression.loss.sample is regression.loss, shapes.linear(columns, regression.plain.theta)
+
+    whole, exact = fit()
+    monkeypatch.setattr(objective, "CURVATURE_ROWS", (500, 500))
+    also_whole, sampled = fit()
+    assert whole and not also_whole
+    np.testing.assert_allclose(sampled, exact, atol=0.01)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 300))
+def test_interpolation_is_numpys(seed, count):
+    rng = np.random.default_rng(seed)
+    knots, heights = np.unique(rng.normal(size=count)), rng.normal(size=count)
+    values = np.concatenate([knots, 3 * rng.normal(size=50), [1e100, -1e100]])
+    np.testing.assert_allclose(interpolated(values, knots, heights), np.interp(values, knots, heights), atol=1e-9)
+    assert np.isnan(interpolated(np.array([np.nan]), knots, heights)).all()
+
+
+def test_a_shared_value_takes_one_knot_and_an_outlier_none():
+    values = np.concatenate([np.zeros(9000), np.random.default_rng(7).uniform(1, 2, 999), [1e9]])
+    knots = knots_of(*distinct_values(values, None), 32)
+    assert len(knots) == 32 and knots[0] == 0 and 1 < knots[1] < knots[-1] < 2
+
+
+def test_coordinates_are_positions_along_knots_and_a_wide_category_is_one_column(runner):
+    rng = np.random.default_rng(8)
+    matrix, weights, codes = rng.lognormal(size=(500, 2)), rng.uniform(0.5, 2, 500), rng.integers(5000, size=500)
+    columns = {"zip": Categories([f"z{k}" for k in range(5000)], codes), "a": matrix[:, 0], "b": matrix[:, 1]}
+    coordinates = Encoding.learn(columns, Notes(), weights)
+    assert coordinates.coded == 1
+    expected = np.column_stack([along_knots(matrix, weights), codes])
+    np.testing.assert_allclose(coordinates.matrix(columns, runner), expected, atol=1e-12)
