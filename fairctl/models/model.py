@@ -98,6 +98,7 @@ class Model(Document, Displayed, Exportable):
     def __post_init__(self) -> None:
         vectors = (self.coefficients, self.baseline, self.trained.coefficients, self.trained.optimum)
         require(all(len(vector) == self.shapes.size for vector in vectors), "the coefficients do not match the terms")
+        require(np.abs(vectors).max() < 1e150, "a coefficient is out of range")
         require(self.delta > 0 and self.coordinates.features, "the distance is not defined")
         is_category = {feature.column: isinstance(feature, Steps) for feature in self.shapes.features}
         require(

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from fairctl.base.arrays import as_frequencies
-from fairctl.base.errors import counted
+from fairctl.base.arrays import as_frequencies, tally
+from fairctl.base.errors import counted, listed, quoted
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.engine.design import Design
 from fairctl.models.engine.interactions import strongest_products
 from fairctl.models.engine.regression import Regression, effective_rows
 from fairctl.models.engine.shapes import Shapes
+from fairctl.models.engine.terms import Steps
 from fairctl.models.plan import Plan
 from fairctl.models.structure import Structure
 from fairctl.stats.families import LOGISTIC, Family
+from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.feature_rows import FeatureRows
 
 SLACK = 1e-6
@@ -32,12 +34,14 @@ def plain_regression(structure: Structure, rows: FeatureRows, plan: Plan, runner
         whole = Shapes([*shapes.terms, *averaged])
         return Regression(whole, design, family, rows.outcomes, rows.weights, counts=rows.counts, stiffness=stiffness)
 
+    if plan.linear and family.link_name == "log":
+        _warn_of_empty_levels(shapes, rows, notes)
     full = regression(shapes)
     if plan.interactions:
         columns = {name: rows.columns[name] for name in shapes.columns}
         products = strongest_products(full, columns, plan.interactions)
         if len(products) < plan.interactions:
-            notes.note(f"The features make only {counted(len(products), 'pair')} for --interactions.")
+            notes.note(f"The features make {counted(len(products), 'pair')}, fewer than --interactions asks for.")
         shapes, parts = Shapes([*shapes.terms, *products]), [*parts, *(term.part(columns) for term in products)]
         full = regression(shapes)
     if not averaged:
@@ -63,3 +67,14 @@ def usual_stiffness(family: Family, rows: FeatureRows, *, linear: bool) -> float
         return SLACK
     rate = float(np.average(rows.outcomes, weights=rows.weights))
     return effective_rows(rows.weights, rows.counts) / float(as_frequencies(rows.weights).sum()) / (rate * (1 - rate))
+
+
+def _warn_of_empty_levels(shapes: Shapes, rows: FeatureRows, notes: Notes) -> None:
+    for term in shapes.features:
+        if isinstance(term, Steps) and isinstance(values := rows.columns[term.column], Categories):
+            totals = tally(term.places(values), len(term.cells), rows.outcomes)[: len(term.levels) + term.pooled]
+            if empty := [term.cells[place] for place in np.flatnonzero(totals == 0)]:
+                notes.warn(
+                    f"The label is always 0 where {quoted(term.column)} is {listed(empty)}, so such rows score next to "
+                    "nothing. Merge those levels, or use --shape additive, which draws them toward the rest."
+                )

@@ -1,5 +1,6 @@
 """A model's inputs: one term for each feature, and any interactions."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,11 +24,10 @@ from fairctl.tables.table import Table
 MOST_KNOTS = 48
 ALL_KNOTS = 600
 """The numbers share this many knots, since a fit's cost grows with the square of their count."""
-LEAST_KNOTS = 3
 ALL_LEVELS = 1200
 LEVELS = (20, 300)
 """The least and the most that one category may keep."""
-MOST_COEFFICIENTS = 3 * limits.ENCODED_COLUMNS
+MOST_COEFFICIENTS = 2 * limits.ENCODED_COLUMNS
 _KINDS: dict[str, Any] = {"number": Line, "knotted": Curve, "category": Steps}
 
 
@@ -56,7 +56,7 @@ class Shapes:
     ) -> "Shapes":
         """`linear` gives each number a straight line."""
         sizes = [len(values.names) for values in columns.values() if isinstance(values, Categories)]
-        knots = min(most_knots, max(LEAST_KNOTS, ALL_KNOTS // max(1, len(columns) - len(sizes))))
+        knots = min(most_knots, max(2, math.ceil(ALL_KNOTS / max(1, len(columns) - len(sizes)))))
         levels = MOST_LEVELS if linear else _most_levels(sizes)
 
         def learned(name: str, values: Values) -> Shape | None:

@@ -17,7 +17,7 @@ from fairctl.base.runner import Runner
 from fairctl.tables.columns.categories import Categories, categories
 from fairctl.tables.columns.features import Columns, Values, row_count
 from fairctl.tables.columns.groups import group_label
-from fairctl.tables.columns.knots import MOST_KNOTS, distinct_values, knots_of, median_of, positions
+from fairctl.tables.columns.knots import LEAST_STEP, MOST_KNOTS, distinct_values, knots_of, median_of, positions
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
 
@@ -30,6 +30,8 @@ Surprises = Counter[tuple[str, str]]
 @dataclass(frozen=True, kw_only=True)
 class _Number:
     column: str
+    low: float
+    high: float
     median: float
     indicator: bool
     """Whether training saw missing values. If not, one counts as the median."""
@@ -50,14 +52,15 @@ class _Number:
     def read(self, table: Table) -> Values:
         return numbers(table, self.column, allow_missing=True)
 
-    def _missing(self, values: Floats) -> dict[str, int]:
-        return {} if self.indicator else {"a missing value, scored as the median": int(np.isnan(values).sum())}
-
-    @staticmethod
-    def _far(values: Floats, low: float, high: float) -> dict[str, int]:
-        reach = 10 * (high - low)
-        far = (values < low - reach) | (values > high + reach)
-        return {"a value far outside the training range. Check its units": int(far.sum())}
+    def surprises(self, values: Floats) -> dict[str, int]:
+        reach = 10 * (self.high - self.low)
+        least, most = self.low - reach, self.high + reach
+        if least <= values.min() and values.max() <= most:
+            return {}
+        return {
+            "a missing value, scored as the median": 0 if self.indicator else int(np.isnan(values).sum()),
+            "a value far outside the training range. Check its units": int(((values < least) | (values > most)).sum()),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +68,6 @@ class NumberFeature(_Number):
     """A number, scaled so that training ran from 0 to 1."""
 
     kind: Literal["number"] = "number"
-    low: float
-    high: float
 
     def __post_init__(self) -> None:
         require(self.low <= self.median <= self.high, "a feature's median must lie within its range")
@@ -84,9 +85,6 @@ class NumberFeature(_Number):
     def scaled(self, values: Floats) -> Floats:
         return (values - self.low) / ((self.high - self.low) or np.inf)
 
-    def surprises(self, values: Floats) -> dict[str, int]:
-        return self._missing(values) | self._far(values, self.low, self.high)
-
 
 @dataclass(frozen=True, kw_only=True)
 class KnottedFeature(_Number):
@@ -94,11 +92,10 @@ class KnottedFeature(_Number):
 
     kind: Literal["knotted"] = "knotted"
     knots: list[float]
-    low: float
-    high: float
 
     def __post_init__(self) -> None:
-        require(self.knots and all(a < b for a, b in pairwise(self.knots)), "a feature's knots must rise")
+        steps = (b - a for a, b in pairwise(self.knots))
+        require(self.knots and all(LEAST_STEP <= step < 1e300 for step in steps), "a feature's knots must rise")
         require(len(self.knots) > 1 or self.indicator, "a feature needs two knots")
 
     @classmethod
@@ -107,11 +104,12 @@ class KnottedFeature(_Number):
         low, high = values.min(), values.max()
         if indicator := bool(np.isnan(low)):
             low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        if not len(distinct) or len(distinct) + indicator < 2:
+        knots = knots_of(distinct, masses, most).tolist()
+        if len(knots) + indicator < 2:
             return None
         return cls(
             column=name,
-            knots=knots_of(distinct, masses, most).tolist(),
+            knots=knots,
             low=float(low),
             high=float(high),
             median=median_of(distinct, masses),
@@ -120,9 +118,6 @@ class KnottedFeature(_Number):
 
     def scaled(self, values: Floats) -> Floats:
         return positions(values, np.array(self.knots)) / max(1, len(self.knots) - 1)
-
-    def surprises(self, values: Floats) -> dict[str, int]:
-        return self._missing(values) | self._far(values, self.low, self.high)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,8 @@ from fairctl.base.arrays import Floats, Ints, blocks, code_type, sample_rows
 
 MOST_KNOTS = 32
 SAMPLE = 100_000
+LEAST_STEP = 1e-150
+"""Between closer knots a slope could overflow."""
 TAIL = 0.002
 """The share of rows left beyond each end knot, so that one wild value is never a knot."""
 
@@ -33,14 +35,17 @@ def median_of(distinct: Floats, masses: Floats) -> float:
 
 def knots_of(distinct: Floats, masses: Floats, most: int) -> Floats:
     """Up to `most` of the values, at even quantiles. A value that many rows share counts for one knot only."""
-    if len(distinct) <= most:
-        return distinct
+    knots = distinct if len(distinct) <= most else _even_quantiles(distinct, masses, most)
+    return knots[np.diff(knots, prepend=-np.inf) >= LEAST_STEP]
+
+
+def _even_quantiles(distinct: Floats, masses: Floats, most: int) -> Floats:
     heaviest = np.sort(np.partition(masses, -most)[-most:])[::-1][: most - 1]
     # If the k heaviest take a knot each, this is the weight that is left for each other knot.
     shares = (masses.sum() - np.cumsum(np.append(0, heaviest))) / (most - np.arange(most))
     cap = shares[np.append(heaviest <= shares[:-1], True).argmax()]
     capped = np.minimum(masses, cap) if cap > 0 else np.ones(len(masses))
-    return np.unique(_quantiles(distinct, capped, np.linspace(TAIL, 1 - TAIL, most)))
+    return _quantiles(distinct, capped, np.linspace(TAIL, 1 - TAIL, most))
 
 
 def positions(values: Floats, knots: Floats) -> Floats:
