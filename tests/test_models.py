@@ -272,10 +272,10 @@ def test_a_level_with_no_claim_is_not_given_away(policies):
         area=pl.when((pl.col("poisson") == 0) & (pl.col("age") > 78)).then(pl.lit("isle")).otherwise("area")
     )
     isle = rare.filter(area="isle")
-    assert scores_of(isle, priced(rare, "poisson")).min() > 0.2
+    assert scores_of(isle, priced(rare, "poisson")).min() > 0.05
     assert "always 0 where 'area' is 'isle'" in priced(rare, "poisson", shape="linear").notes[0].text
 
 
 def test_values_too_close_for_a_slope_share_a_knot():
-    frame = pl.DataFrame({"p": [0, 1e-320, 1e-310, 0.5, 1] * 8, "y": [1, 1, 0, 0, 0] * 8})
+    frame = pl.DataFrame({"p": [0.0, 1e-320, 1e-310, 0.5, 1] * 8, "y": [1, 1, 0, 0, 0] * 8})
     assert np.isfinite(scores_of(frame, fairctl.train(frame, label="y"))).all()

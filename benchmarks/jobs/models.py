@@ -1,29 +1,33 @@
 """Training."""
 
-import json
+from pathlib import Path
 
-import numpy as np
+import model_peers
 import peers
 import tables
-from harness import ADULT, ADULT_ROLES, FOLDER, PEER, agree, line, shell
+from harness import ADULT, ADULT_ROLES, FOLDER, agree, line, shell
 from timing import call
 
 import fairctl
-from fairctl.base.runner import running
-from fairctl.models import paper as algorithms
+
+PEER = f"python {Path(model_peers.__file__).resolve()}"
+ADULT_COLUMNS = "income high sex race married"
+
+
+def _beside_lightgbm(name, path, roles="--label label", peer_roles="label 1"):
+    ours, peer = shell(f"fairctl train {path} {roles} -o trained.json"), shell(f"{PEER} lightgbm {path} {peer_roles}")
+    line(f"`train`, {name}", ours, "pandas and LightGBM", peer)
 
 
 def train():
-    jobs = [("Adult", ADULT, ADULT_ROLES, "income high sex race married")]
-    for rows, columns in ((100_000, 50), (1_000_000, 50), (20_000, 500)):
-        jobs.append((f"{rows:,} × {columns}", tables.features(FOLDER, rows, columns), "--label label", "label 1"))
-    for name, path, roles, peer_roles in jobs:
-        ours, peer = shell(f"fairctl train {path} {roles}"), shell(f"{PEER} logistic {path} {peer_roles}")
-        agree(json.loads(ours.answer)["training"]["before"]["auc"], json.loads(peer.answer), 2e-3)
-        line(f"`train`, {name}", ours, "plain scikit-learn", peer)
-    ours = call(lambda: fairctl.train(ADULT, label="income", positive="high", sensitive="sex,race", ignore="married"))
-    peer = call(lambda: peers.logistic(str(ADULT), "income", "high", "sex", "race", "married"))
-    line("`train`, Adult, in process", ours, "plain scikit-learn", peer)
+    _beside_lightgbm("Adult", ADULT, ADULT_ROLES, ADULT_COLUMNS)
+    for rows, columns in ((100_000, 50), (1_000_000, 50)):
+        _beside_lightgbm(f"{rows:,} × {columns}", tables.features(FOLDER, rows, columns))
+
+
+def train_options():
+    for options in ("--strength 0", "--shape linear", "--interactions 10", "--epsilon sex=0.3", "--max-auc-loss 0.01"):
+        line(f"`train {options}`, Adult", shell(f"fairctl train {ADULT} {ADULT_ROLES} {options} -o trained.json"))
 
 
 def paper():
@@ -32,15 +36,21 @@ def paper():
     peer = call(lambda: peers.dense_paper(*peers.paper_arrays(path)), 15)
     agree(ours.answer.coefficients, peer.answer, 1e-4)
     line("`train --paper`, German Credit, in process", ours, "dense numpy", peer)
-    features, labels = peers.paper_arrays(path)
-
-    def descend():
-        with running() as runner:
-            graph = algorithms.neighbourhood(features, None, runner)
-            return algorithms.train(features, labels, np.ones(len(labels)), graph, algorithms.ALPHA, runner)
-
-    peer = call(lambda: peers.dense_paper(features, labels), 15)
-    line("The same, Algorithm 1 alone, from arrays", call(descend, 15), "dense numpy", peer)
 
 
-USUAL = [train, paper]
+def train_wide():
+    _beside_lightgbm("20,000 × 500", tables.features(FOLDER, 20_000, 500))
+
+
+def train_beside_ebm():
+    ours, peer = shell(f"fairctl train {ADULT} {ADULT_ROLES}"), shell(f"{PEER} ebm {ADULT} {ADULT_COLUMNS}")
+    line("`train`, Adult", ours, "interpret's additive EBM", peer)
+
+
+def train_ten_million():
+    path = tables.features(FOLDER, 10_000_000, 60)
+    line("`train`, 10,000,000 × 60", shell(f"fairctl train {path} --label label -o trained.json"))
+
+
+USUAL = [train, train_options, paper]
+ON_REQUEST = [train_wide, train_beside_ebm, train_ten_million]
