@@ -12,7 +12,6 @@ from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.features import Columns, read_features, row_count, take_rows
 from fairctl.tables.columns.groups import Attribute
-from fairctl.tables.columns.numbers import weights as read_weights
 from fairctl.tables.columns.weights import Weights
 from fairctl.tables.settings import FeatureSettings
 from fairctl.tables.table import Table
@@ -52,11 +51,6 @@ class FeatureRows:
     def outcomes(self) -> Floats:
         assert self.labels is not None
         return self.labels
-
-
-def weights_or_ones(table: Table, column: str | None) -> Floats:
-    found = read_weights(table, column)
-    return np.ones(table.rows) if found is None else found
 
 
 def weighted_rows(columns: Columns, weights: Weights) -> FeatureRows:
