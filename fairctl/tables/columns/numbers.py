@@ -49,18 +49,6 @@ def checked(table: Table, name: str, values: Floats, *, allow_missing: bool) -> 
     return values
 
 
-def weights(table: Table, name: str | None, *, noun: str = "weight") -> Floats | None:
-    if name is None:
-        return None
-    values = numbers(table, name)
-    if values.min() < 0:
-        row = int((values < 0).argmax())
-        raise table.error(name, row, f"the {noun} {values[row]:g} is negative. It must be 0 or more.")
-    if not values.any():
-        raise table.error(name, None, f"every {noun} is 0.")
-    return values
-
-
 def stray_error(table: Table, name: str, column: pa.ChunkedArray, strays: Bools, cure: str = "") -> InputError:
     row = int(strays.argmax())
     return table.error(name, row, f"{quoted(column[row].as_py())} is not a number. {cure}".strip())
