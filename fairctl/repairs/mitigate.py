@@ -10,7 +10,6 @@ from fairctl.repairs.applying import RepairedRows, apply_repair
 from fairctl.repairs.cap import fit_cap
 from fairctl.repairs.methods import method_named
 from fairctl.repairs.repair import Repair
-from fairctl.repairs.saved import load_repair
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.weights import read_weights
@@ -22,6 +21,8 @@ def mitigate(data: Data, settings: MitigateSettings) -> RepairedRows:
     notes = Notes()
     with settings.running() as runner:
         if settings.transport is not None:
+            from fairctl.repairs.saved import load_repair
+
             repair = _loaded(load_repair(settings.transport), settings)
             table = _new_rows(data, repair, settings, notes)
             _require_named_columns(settings, table)

@@ -33,23 +33,25 @@ def best_mixed(curves: list[Curve], tolerance: float, quota: float | None) -> Mi
     rates = np.hstack([curve.rates[:, curve.corners] for curve in curves])
     group = np.repeat(np.arange(len(curves)), sizes)
     whole = sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
-    above_floor = sparse.hstack(
-        [sparse.vstack([whole * rate for rate in rates]), -np.repeat(np.eye(dimensions), len(curves), axis=0)]
-    )
-    sums, totals = whole, np.ones(len(curves))
+    lines = dimensions * len(curves)
     scale = sum(curve.selected[-1] for curve in curves) / len(curves)
+    # The unknowns: each corner's share, how far each group's rates lie above their floors, and the floors.
+    of_floors = np.repeat(np.eye(dimensions), len(curves), axis=0)
+    equations = [[sparse.vstack([whole * rate for rate in rates]), -sparse.eye_array(lines), -of_floors]]
+    equations.append([whole, None, None])
+    totals = [np.zeros(lines), np.ones(len(curves))]
     if quota is not None:
-        sums, totals = sparse.vstack([whole, selected[None] / scale]), np.append(totals, quota / scale)
-    lines = above_floor.shape[0]
+        equations.append([selected[None] / scale, None, None])
+        totals.append(np.array([quota / scale]))
+    most = np.concatenate([np.full(len(group), np.inf), np.full(lines, tolerance), np.full(dimensions, np.inf)])
     program = linprog(
-        np.append(-correct / scale, np.zeros(dimensions)),
-        A_ub=sparse.vstack([above_floor, -above_floor]),
-        b_ub=np.append(np.full(lines, tolerance), np.zeros(lines)),
-        A_eq=sparse.hstack([sums, np.zeros((len(totals), dimensions))]),
-        b_eq=totals,
-        method="highs-ds",
+        np.append(-correct / scale, np.zeros(lines + dimensions)),
+        A_eq=sparse.block_array(equations),
+        b_eq=np.concatenate(totals),
+        bounds=np.column_stack([np.zeros(len(most)), most]),
+        method="highs-ipm",
     )
-    mixes, floors = np.split(program.x, [len(group)])
+    mixes, floors = program.x[: len(group)], program.x[-dimensions:]
     rules = []
     for curve, shares in zip(curves, np.split(mixes, np.cumsum(sizes)[:-1]), strict=True):
         used = shares > 1e-9
