@@ -38,7 +38,7 @@ def tally(codes: Ints, count: int, weights: Floats | None = None) -> Any:
     return totals
 
 
-def sample_rows(length: int, most: int, rng: np.random.Generator) -> Ints:
+def sample_rows(length: int, most: int, rng: "np.random.Generator") -> Ints:
     """All positions, or a sorted random sample of them."""
     return np.arange(length) if length <= most else np.sort(rng.choice(length, most, replace=False))
 
