@@ -45,8 +45,9 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
     if search.verdict == "not-confirmed":
         missed = [check_line(check) for check in picked.checks if check.verdict != "pass"]
         return [*sentences, *(missed or [f"That is over the budget of {search.rule.budget:g}."])]
-    worse = [own.attribute for own in fairness_of(search, picked) if _is_worse(own)]
-    sentences += [f"It is less fair for {attribute}, beyond chance." for attribute in worse]
+    watched = (search.rule.fairness, "impact_ratio", "equal_opportunity_gap")
+    worse = [own for own in picked.figures if own.metric in watched and _is_worse(own)]
+    sentences += [f"By one measure it is less fair, beyond chance: {_change(own)}." for own in worse]
     leaning = ", ".join(f"{own.feature} ({own.share:z.0%})" for own in picked.leaning[:MOST_LEANING])
     return [*sentences, f"It reads no sensitive column. It leans on {leaning or 'no feature'}."]
 
