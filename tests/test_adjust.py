@@ -61,7 +61,9 @@ def test_boosted_scores_on_adult_reach_four_fifths():
     inputs = inputs.astype({name: "category" for name in inputs if inputs[name].dtype.kind not in "if"})
     trees = HistGradientBoostingClassifier(random_state=0).fit(inputs[: len(train)], train["income"] == "high")
     train["score"], test["score"] = np.split(trees.predict_proba(inputs)[:, 1], [len(train)])
-    rows = adjusted(test, calibration=train, features="all", ignore="income", epsilon=0.35).to_pandas()
+    result = adjusted(test, calibration=train, features="all", ignore="income", epsilon=0.35)
+    rows = result.to_pandas()
+    assert "'Husband', 'Wife' all but gives away 'sex'" in texts(result)
 
     def ratio(column, cut_off):
         rates = (rows[column] >= cut_off).groupby(rows["sex"]).mean()

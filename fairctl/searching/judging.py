@@ -1,17 +1,12 @@
 """Candidates measured on one part of the rows: by the audit, and against the given model with paired intervals."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from fairctl.auditing.audit import run_audit
 from fairctl.auditing.result import Audit
-from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted, require
 from fairctl.base.runner import Runner
@@ -20,58 +15,21 @@ from fairctl.metrics.paired.figure import Decisions, Figure, shares_of
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.adjust.fitted import Adjustment
 from fairctl.repairs.adjust.population import Population
-from fairctl.searching.record import DISPARITY, MOVEMENT, Candidate, Measure, Rule
+from fairctl.searching.auditor import SCORE, Auditor
+from fairctl.searching.inputs import SearchInputs
+from fairctl.searching.record import DISPARITY, MOVEMENT, Candidate, Measure
 from fairctl.searching.rule import standing_of
-from fairctl.searching.settings import SearchSettings
 from fairctl.stats.families import family_named
-from fairctl.tables.columns.categories import Categories
 
 RANKED_ROWS = 30
 """A smaller group's rate is mostly noise, so it has no say in which candidate is the fairest."""
-SCORE = "(score)"
 Figures = dict[tuple[str, str | None], Figure]
 
 
-class Auditor:
-    """Audits of some rows under any scores, so that a figure or a limit means what it does in `audit`."""
-
-    def __init__(self, rows: Population, approve: float | None, settings: SearchSettings, runner: Runner) -> None:
-        scored, self._runner = rows.scored, runner
-        blank = None if scored.labelled is None else ~scored.labelled
-        labels = None if scored.labels is None else pa.array(scored.labels * 1.0, mask=blank)
-        by_role = {"label": labels, "weight": scored.label_weights, "exposure": scored.exposure}
-        roles = {role: f"({role})" for role, values in by_role.items() if values is not None}
-        self._columns: dict[str, Any] = {name: by_role[role] for role, name in roles.items()}
-        sensitive, membership = [], {}
-        for name, groups in rows.groups.items():
-            if isinstance(groups, Categories):
-                self._columns[name] = pa.array(groups.names).take(groups.codes)
-                sensitive.append(name)
-            else:
-                # Only a remainder has no column of its own, and its name may be taken.
-                shown = groups.groups[:-1] if groups.groups[-1] in self._columns else groups.groups
-                for group, values in zip(shown, groups.probabilities.T, strict=False):
-                    self._columns[group] = pa.array(values, mask=~groups.known)
-                membership[name] = [*shown, *(f"+{group}" for group in groups.groups[len(shown) :])]
-        amounts = scored.classes is None and (scored.labels is not None or scored.kind != "probability")
-        self.settings = AuditSettings.of(
-            roles
-            | {"score": [SCORE], "sensitive": sensitive, "membership": membership, "unknown": []}
-            | {"task": "regression" if amounts else None, "positive": None if scored.classes is None else 1}
-            | {"approve": approve, "favourable": settings.favourable, "min_share": settings.min_share or None}
-            | {"min": settings.min, "max": settings.max}
-        )
-
-    def audit(self, scores: Floats) -> Audit:
-        return run_audit(pa.table({**self._columns, SCORE: scores}), self.settings, self._runner).findings
-
-
 class Judge:
-    def __init__(
-        self, rows: Population, rule: Rule, approve: float | None, settings: SearchSettings, runner: Runner
-    ) -> None:
-        self._rows, self._rule, self._decided = rows, rule, approve is not None
-        self._auditor = Auditor(rows, approve, settings, runner)
+    def __init__(self, rows: Population, inputs: SearchInputs, runner: Runner) -> None:
+        self._rows, self._rule, self._decided = rows, inputs.rule, inputs.approve is not None
+        self._auditor, settings = Auditor(rows, inputs, runner), inputs.settings
         ranked = max(settings.min_share, RANKED_ROWS / len(rows))
         self._compared = {
             name: fairness.Shares.of(g, rows.scored, settings.min_share) for name, g in rows.groups.items()
@@ -151,8 +109,4 @@ class Judge:
                 f"needs two groups that are each as well known as {RANKED_ROWS} rows would make them. Use more rows.",
             )
             each.append(found)
-        return _mean(each)
-
-
-def _mean(figures: Sequence[Any]) -> Figure:
-    return reduce(add, figures).scaled(1 / len(figures))
+        return reduce(add, filter(None, each)).scaled(1 / len(each))

@@ -92,12 +92,16 @@ class SearchFindings(Findings):
     """The rows for fitting, choosing and confirming."""
     score: str
     label: str | None
+    positive: str | None
+    weights: list[str]
+    """The columns of --weight, --count and --exposure."""
     attributes: list[str]
     inferred: list[str]
     features: list[str]
     constraint: Constraint
     favourable: End | None
     approve: float | None
+    min_share: float
     max_change: float | None
     strength: float
     rule: Rule

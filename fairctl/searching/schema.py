@@ -49,12 +49,15 @@ class SearchV1(Schema):
     parts: dict[str, int]
     score: str
     label: str | None
+    positive: str | None
+    weights: list[str]
     attributes: list[str]
     inferred: list[str]
     features: list[str]
     constraint: Literal["parity", "equal-opportunity", "equalized-odds"]
     favourable: Literal["high", "low"] | None
     approve: float | None
+    min_share: float
     max_change: float | None
     strength: float
     rule: RuleV1

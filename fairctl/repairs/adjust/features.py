@@ -1,15 +1,17 @@
 """The features that an adjustment may read: never a sensitive column, the label or a score, under any name."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Floats, tally
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.paired.accuracy import mass_below
 from fairctl.models.parity.cohorts import Groups
+from fairctl.repairs.adjust.layout import Leaning
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import Categories
@@ -23,6 +25,8 @@ GLANCE_ROWS = 5000
 SAME_GROUPS = 0.02
 """A feature is a copy of an attribute if, in its order, the group changes less than this often beside chance."""
 SAME_ORDER = 0.999
+LEANED_ON = 0.1
+TELLING_ROWS = 100
 
 
 def adjusting_features(
@@ -61,6 +65,25 @@ def adjusting_features(
 def strata_columns(table: Table, settings: MitigateSettings) -> list[str]:
     """The columns of --within that are not cut. They are features too, so that each level can keep its total."""
     return [table.resolve(name).strip() for name in settings.within if table.has(name)]
+
+
+def warn_of_telling_levels(
+    leaning: Sequence[Leaning], columns: Columns, groups: Mapping[str, Groups], notes: Notes
+) -> None:
+    """To a row with such a level, reading the feature is as good as reading the attribute."""
+    for own, (attribute, found) in product(leaning, groups.items()):
+        values = columns[own.feature]
+        if own.share < LEANED_ON or not isinstance(values, Categories) or not isinstance(found, Categories):
+            continue
+        pairs = values.codes.astype(np.intp) * len(found.names) + found.codes
+        counts = tally(pairs, len(values.names) * len(found.names)).reshape(len(values.names), -1)[:, : found.known]
+        sizes, minorities = counts.sum(axis=1), counts.sum(axis=0) < 0.9 * counts.sum()
+        telling = (sizes >= TELLING_ROWS) & (counts[:, minorities].max(axis=1, initial=0) >= 0.99 * sizes)
+        if levels := [name for name, tells in zip(values.names, telling, strict=True) if tells]:
+            notes.warn(
+                f"The adjustment leans on {quoted(own.feature)}, where {listed(levels)} all but gives away "
+                f"{quoted(attribute)}. To do without it, leave it out of --features, or name it in --ignore."
+            )
 
 
 def _copies(columns: Columns, scores: Floats | None, groups: Mapping[str, Groups]) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.parity.goals import Goal, epsilons_for
 from fairctl.repairs.adjust.adjuster import Adjuster
-from fairctl.repairs.adjust.features import strata_columns
+from fairctl.repairs.adjust.features import strata_columns, warn_of_telling_levels
 from fairctl.repairs.adjust.fitted import Adjustment
 from fairctl.repairs.adjust.held_out import figures, held_back
 from fairctl.repairs.adjust.layout import Kept
@@ -29,6 +29,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     adjustment, attained = Adjuster(population, strata, settings, runner, notes).reach(goals)
     for own in attained:
         own.remark(notes)
+    warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, notes)
 
     def trial(rows: Population) -> Adjustment:
         return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]

@@ -32,7 +32,9 @@ def _method(search: Search) -> Part:
         "Rule": layout.rule_sentence(search),
         "Protected attributes": ", ".join(attributes),
         "Features on offer": ", ".join(search.features),
-        "Label": search.label,
+        "Label": search.label and search.label + (f", with {search.positive} as 1" if search.positive else ""),
+        "Weighted by": ", ".join(search.weights),
+        "Least share of a group": search.min_share and f"{search.min_share:.1%}",
         "Favourable end": search.favourable,
         "Share favoured": search.approve and f"{search.approve:.1%}, under every candidate",
         "Constraint": search.constraint,
@@ -50,8 +52,7 @@ def _method(search: Search) -> Part:
         "The search covers these candidates only, and makes no finding of law."
     )
     rows = [[name, str(entry)] for name, entry in entries.items() if entry]
-    warnings = [f"Warning: {note.text}" for note in search.notes if note.level == "warning"]
-    return Part("How the search was made", intro, tables=[Section("", ["", ""], rows, warnings, prose=True)])
+    return Part("How the search was made", intro, tables=[Section("", ["", ""], rows, prose=True)])
 
 
 def _candidates(search: Search) -> Part:
