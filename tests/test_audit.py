@@ -14,6 +14,7 @@ import fairctl
 from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.ratios import lowest_ratio
 from fairctl.stats.distribution import Distribution
+from fairctl.stats.order import sorting_order
 
 DECISION_METRICS = {
     "selection_rate": fl.selection_rate,
@@ -181,3 +182,9 @@ def test_empty_intersections_stay_visible(scored):
     audit = fairctl.audit(scored.filter((pl.col("sex") == "M") | (pl.col("region") != "west")), sensitive="sex,region")
     assert audit.value("count", "sex*region", "F*west") == 0
     assert audit.value("impact_ratio", "sex*region") > 0
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 3, 15]), st.sampled_from([1, 1e9, 1e30]))
+def test_the_sorting_order_is_numpys(seed, decimals, outlier):
+    scores = np.append(np.random.default_rng(seed).normal(size=20_000).round(decimals), outlier)
+    assert (sorting_order(scores) == np.argsort(scores, kind="stable")).all()

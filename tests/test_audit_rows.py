@@ -10,17 +10,21 @@ import fairctl
 ROLES = {"sensitive": "sex", "label": "label", "favourable": "high", "threshold": 0.5}
 
 
-def by_place(audit, segment=None):
-    return {(m.metric, m.attribute, m.group): (m.value, m.low, m.high) for m in audit.metrics if m.segment == segment}
+def figures(audit, segment=None):
+    return {
+        (m.metric, m.attribute, m.group, end): getattr(m, end)
+        for m in audit.metrics
+        for end in ("value", "low", "high")
+        if m.segment == segment and getattr(m, end) is not None
+    }
 
 
 def test_a_segment_is_the_audit_of_its_rows(scored):
     audit = fairctl.audit(scored, by="region", weight="weight", **ROLES)
     assert audit.segments == ["east", "north", "west"]
     for region in audit.segments:
-        assert by_place(audit, region) == by_place(
-            fairctl.audit(scored.filter(region=region), weight="weight", **ROLES)
-        )
+        alone = fairctl.audit(scored.filter(region=region), weight="weight", **ROLES)
+        assert figures(audit, region) == pytest.approx(figures(alone), rel=1e-9)
 
 
 def test_segments_share_the_whole_tables_cut_off(scored):

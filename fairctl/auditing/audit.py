@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from fairctl.auditing.gate import Gate
@@ -70,9 +69,10 @@ def audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Gat
     review = Review(inputs)
     metrics: list[Metric] = []
     for name, scored in inputs.scored.items():
-        whole = measurer.whole(name, scored)
-        remark_on(whole, inputs)
-        for measured in chain([whole], measurer.segments(whole, inputs.segments)):
+        for measured in measurer.measure(name, scored, inputs.segments):
+            if measured.segment is None:
+                whole = measured
+                remark_on(whole, inputs)
             if inputs.review.memberships:
                 measured.overall.estimates["unfairness"] = undefined("w1 is not estimated for inferred groups")
             metrics += measured.metrics() + review.metrics(measured)

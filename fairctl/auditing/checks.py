@@ -11,6 +11,7 @@ from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.disparity import TOO_FEW
 from fairctl.metrics.record import Metric
 from fairctl.stats.intervals import critical_value, finite
+from fairctl.tables.columns.groups import JOIN
 from fairctl.tables.table import name_key
 
 _SEVERITY = {"pass": 0, "inconclusive": 1, "fail": 2}
@@ -93,11 +94,18 @@ class Checker:
             verdict, reach = "pass" if check.proven or not self.audit.confident else "inconclusive", worst - value
         else:
             verdict, reach = "inconclusive" if limit.shortfall(best) <= 0 else "fail", best - value
+        if verdict == "inconclusive" and self._spans_two_estimates(check):
+            return replace(check, verdict=verdict, note="in doubt between two estimates of the inferred groups")
         needed = None
         if verdict == "inconclusive" and abs(shortfall) > slack and math.isfinite(reach):
             # An interval narrows with the square root of the rows.
             needed = max(self._people + 1, int(float(f"{self._people * 1.1 * (reach / shortfall) ** 2:.2g}")))
         return replace(check, verdict=verdict, rows_needed=needed)
+
+    def _spans_two_estimates(self, check: Check) -> bool:
+        """Such an interval does not shrink to a point, however many rows there are."""
+        inferred = set((check.attribute or "").split(JOIN)) & set(self.audit.inferred)
+        return bool(inferred) and not check.metric.startswith("adjusted") and check.metric != "impact_ratio_weighted"
 
     @property
     def _people(self) -> int:

@@ -67,6 +67,8 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
     notes = Notes()
     model, repair = _fitted(settings)
     table = open_table(data, _wanted(settings, model, repair), notes, settings)
+    if settings.features == ("all",):
+        table.load(table.own_names)
     expected = settings.expect_rows or 0
     require(
         table.rows >= expected,
@@ -135,6 +137,7 @@ def _wanted(settings: AuditSettings, model: "Model | None", repair: "SavedRepair
         settings.label,
         *(attribute.column for attribute in attributes),
         *segment_columns(settings.by),
+        *settings.features,
         *review_columns(settings),
         *([model.label, model.exposure, *model.columns] if model else []),
         *(repair.columns() if repair else []),

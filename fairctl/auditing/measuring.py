@@ -1,7 +1,9 @@
 """One score measured over some rows: overall, by group, and between groups."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import call, methodcaller
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from fairctl.metrics.performance import Profile, add_rates, counts_of, profile
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.order import sorting_order
 from fairctl.tables.columns.segments import Segments
 
 MOST_THREADED_ROWS = 20_000_000
@@ -40,7 +43,7 @@ class Measured:
     score: str
     segment: str | None
     rows: Ints | None
-    """A segment's positions in the table."""
+    """For a segment, the position in the table of each of its rows, which are in the order of their scores."""
     scored: Scored
     overall: Profile
     splits: list[Split]
@@ -89,43 +92,56 @@ class Measurer:
     min_share: float
     runner: Runner
 
-    def whole(self, score: str, scored: Scored) -> Measured:
-        return self._measured(score, None, None, scored, None)
+    def measure(self, score: str, scored: Scored, segments: Segments | None) -> Iterator[Measured]:
+        """The whole table, then each segment that has weight. A segment compares the same groups, at the same cut-off.
 
-    def segments(self, whole: Measured, segments: Segments | None) -> Iterator[Measured]:
-        """Each segment that has weight. The same groups are compared as in the whole table, at the same cut-off."""
-        if segments is None:
-            return
-        for done, (name, rows) in enumerate(zip(segments.labels, segments.rows(), strict=True), 1):
-            if (scored := whole.scored.take(rows)).has_weight:
-                yield self._measured(whole.score, name, rows, scored, whole)
-            self.runner.report("Measuring segments", done, len(segments.labels))
+        The rows are sorted once, so that every group and segment taken from them is sorted already.
+        """
+        order = sorting_order(scored.scores)
+        columns = [scored, *(grouping.codes for grouping in self.groupings)]
+        ranked, *codes = self._each(columns, methodcaller("take", order), scored)
+        members = rows_by_code(segments.codes[order], len(segments.labels)) if segments else []
+        positions = [order[rows] for rows in members]
+        del order
+        overall, splits = self._measured(ranked, codes, None)
+        scored.distribution = ranked.distribution
+        ranked.release()
+        whole = Measured(score, None, None, scored, overall, splits)
+        yield whole
+        for place, name in enumerate(segments.labels if segments else []):
+            own, own_codes = ranked.take(members[place]), [each[members[place]] for each in codes]
+            if own.has_weight:
+                overall, splits = self._measured(own, own_codes, whole)
+                for split, each in zip(splits, own_codes, strict=True):
+                    split.grouping = replace(split.grouping, codes=each)
+                yield Measured(score, name, positions[place], own, overall, splits)
+            self.runner.report("Measuring segments", place + 1, len(members))
 
-    def _measured(
-        self, score: str, segment: str | None, rows: Ints | None, scored: Scored, whole: Measured | None
-    ) -> Measured:
-        if self.groupings:
-            scored.prepare_for_groups()
-        overall, chance = profile(scored, scored.distribution), Chance(scored.distribution)
-        overall.estimates["count"] = Estimate(value=scored.people, rows=scored.people)
+    def _measured(self, ranked: Scored, codes: list[Ints], whole: Measured | None) -> tuple[Profile, list[Split]]:
+        chance = Chance(ranked.distribution)
+        jobs = [lambda: profile(ranked, ranked.distribution), *[ranked.prepare_for_groups] * bool(self.groupings)]
+        overall = self._each(jobs, call, ranked)[0]
+        overall.estimates["count"] = Estimate(value=ranked.people, rows=ranked.people)
         splits = []
         for place, grouping in enumerate(self.groupings):
-            if rows is not None:
-                grouping = replace(grouping, codes=grouping.codes[rows])
-            split = self._split(grouping, scored, whole.splits[place] if whole else None)
-            split.summary = self._compared(split, overall, scored, chance)
+            split = self._split(grouping, codes[place], ranked, whole.splits[place] if whole else None)
+            split.summary = self._compared(split, overall, ranked, chance)
             splits.append(split)
         if each_w1 := [split.summary["w1"] for split in splits if len(split.grouping.parts) == 1]:
             overall.estimates["unfairness"] = _total(each_w1)
-        return Measured(score, segment, rows, scored, overall, splits)
+        return overall, splits
 
-    def _split(self, grouping: Grouping, scored: Scored, in_whole: Split | None) -> Split:
+    def _each(self, items: Sequence[Any], job: Callable[[Any], Any], scored: Scored) -> list[Any]:
+        threaded = 20 * THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
+        return list(self.runner.map(job, items, threaded=threaded))
+
+    def _split(self, grouping: Grouping, codes: Ints, scored: Scored, in_whole: Split | None) -> Split:
         def measure(rows: Ints) -> tuple[int, Profile | None]:
             own = scored.take(rows)
             return own.people, measure_group(own, rows, scored) if own.has_weight else None
 
-        members = rows_by_code(grouping.codes, len(grouping.labels))
-        threaded = not in_whole and THREADED_ROWS * len(members) < len(grouping.codes) <= MOST_THREADED_ROWS
+        members = rows_by_code(codes, len(grouping.labels))
+        threaded = THREADED_ROWS * len(members) < len(codes) <= MOST_THREADED_ROWS
         step = None if in_whole else f"Measuring {grouping.name}"
         chosen = {group.code for group in in_whole.groups if group.compared} if in_whole else None
         groups, absent = [], {}

@@ -4,9 +4,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
-from fairctl.metrics.distances import LEVELS
-from fairctl.stats.distribution import Distribution
+from fairctl.base.arrays import Floats, Ints
+from fairctl.stats.distribution import PERCENTILES, Distribution
 
 _GRID = 256
 _DRAWS = 1000
@@ -19,11 +18,22 @@ def _bridges() -> Floats:
     return np.vstack([np.zeros(_DRAWS, np.float32), np.cumsum(steps - steps.mean(axis=0), axis=0)])
 
 
-def _bridges_at(ranks: Floats) -> Floats:
-    """The nearest inner grid point, rescaled to the exact variance of each rank."""
-    nearest = np.clip(np.rint(ranks * _GRID), 1, _GRID - 1)
-    scale = np.sqrt(np.maximum(ranks * (1 - ranks), 0) / (nearest / _GRID * (1 - nearest / _GRID)))
-    return _bridges()[nearest.astype(int)] * scale[:, None].astype(np.float32)
+@cache
+def _bridge_sizes() -> Floats:
+    return np.abs(_bridges())
+
+
+@cache
+def _bridges_at_percentiles() -> Floats:
+    nearest, scales = _on_grid(PERCENTILES)
+    return _bridges()[nearest] * scales[:, None]
+
+
+def _on_grid(ranks: Floats) -> tuple[Ints, Floats]:
+    """The nearest inner grid points, and what rescales each to the exact variance of its rank."""
+    nearest = np.rint(ranks * _GRID).clip(1, _GRID - 1)
+    scales = np.sqrt(np.maximum(ranks * (1 - ranks), 0) / (nearest / _GRID * (1 - nearest / _GRID)))
+    return nearest.astype(int), scales.astype(np.float32)
 
 
 class Chance:
@@ -36,10 +46,12 @@ class Chance:
         """Sorted draws of a distance per unit of s. `scale` is the s near which they are needed."""
         if distance != "quantile_gap":
             return self._linear[distance]
-        shifted = LEVELS[:, None] + scale * _bridges_at(LEVELS)
-        fine = np.clip(np.rint(shifted * (len(self._quantiles) - 1)), 0, len(self._quantiles) - 1).astype(int)
-        centre = self._quantiles[np.rint(LEVELS * (len(self._quantiles) - 1)).astype(int)]
-        return np.sort(np.abs(self._quantiles[fine] - centre[:, None]).max(axis=0)) / scale
+        quantiles, last = self._quantiles, len(self._quantiles) - 1
+        centres = (PERCENTILES[:, None] * last + 0.5).astype(np.float32)
+        shifted = (centres + np.float32(scale * last) * _bridges_at_percentiles()).astype(np.intp)
+        gaps = quantiles.take(shifted, mode="clip")
+        gaps -= quantiles[centres.astype(np.intp)]
+        return np.sort(np.maximum(gaps.max(axis=0), -gaps.min(axis=0))) / scale
 
     @staticmethod
     def level(draws: Floats, scales: Floats) -> float:
@@ -52,7 +64,7 @@ class Chance:
 
     @cached_property
     def _quantiles(self) -> Floats:
-        return self._whole.quantile(np.linspace(0, 1, 65_537))
+        return self._whole.quantile(np.linspace(0, 1, 65_537 if self._whole.copies > 20_000 else 8193))
 
     @cached_property
     def _linear(self) -> dict[str, Floats]:
@@ -63,7 +75,13 @@ class Chance:
         middles = (ranks[:-1] + whole.share_below(edges[1:])) / 2
         # A grid misses the peak between its points, by about 0.58 of a step's spread, unless scores are tied.
         missed = 0.5826 / _GRID**0.5 * (len(whole.values) > _GRID)
+        nearest, scales = _on_grid(middles)
+        widths = np.bincount(nearest, np.diff(edges) * scales, _GRID + 1)
+        nearest, scales = _on_grid(ranks)
+        peaks = np.zeros(_GRID + 1, np.float32)
+        np.maximum.at(peaks, nearest, scales)
+        widest = widths.max() or 1.0
         return {
-            "w1": np.sort(np.diff(edges) @ np.abs(_bridges_at(middles))),
-            "ks": np.sort(np.abs(_bridges_at(ranks)).max(axis=0)) + missed,
+            "w1": np.sort((widths / widest).astype(np.float32) @ _bridge_sizes()) * np.float64(widest),
+            "ks": np.sort((peaks[:, None] * _bridge_sizes()).max(axis=0)) + missed,
         }

@@ -12,7 +12,6 @@ from fairctl.stats.distribution import CHUNK, Distribution
 from fairctl.stats.membership import Members, Membership
 
 DISTANCES = ("w1", "ks", "quantile_gap")
-LEVELS = np.linspace(0.01, 0.99, 100)
 
 
 class Subset:
@@ -24,7 +23,7 @@ class Subset:
 
     @cached_property
     def distribution(self) -> Distribution:
-        return replace(self._placed, values=self._whole.values[self._placed.values])
+        return replace(self._placed, values=self._whole.values.take(self._placed.values))
 
     def w1(self) -> float:
         """∫|F_group - F_whole|, exactly. Between two of the group's scores, F_whole crosses F_group at most once."""
@@ -33,8 +32,9 @@ class Subset:
         total = 0.0
         for block in blocks(len(stops) - 1, CHUNK):
             ends, level = stops[block.start : block.stop + 1].astype(np.intp), self._placed.ranks[block]
-            areas = np.diff(whole.area[ends]) - level * np.diff(whole.values[ends])
-            crossed = np.flatnonzero((whole.ranks[ends[:-1] + 1] < level) & (level < whole.ranks[ends[1:]]))
+            area, values = whole.area.take(ends), whole.values.take(ends)
+            areas = area[1:] - area[:-1] - level * (values[1:] - values[:-1])
+            crossed = ((whole.ranks[1:].take(ends[:-1]) < level) & (level < whole.ranks.take(ends[1:]))).nonzero()[0]
             start, crossing = ends[crossed], whole.step_at(level[crossed])
             rise = whole.values[crossing] - whole.values[start]
             areas[crossed] += 2 * (level[crossed] * rise - (whole.area[crossing] - whole.area[start]))
@@ -42,15 +42,14 @@ class Subset:
         return total if total > 1e-12 * whole.deviation else 0.0
 
     def ks(self) -> float:
-        ranks = self._whole.ranks
-        return max(
-            float(max((upper - ranks[places + 1]).max(), (ranks[places] - lower).max(), 0))
-            for places, lower, upper in self._placed.chunks()
-        )
+        ranks, largest = self._whole.ranks, 0.0
+        for places, lower, upper in self._placed.chunks():
+            places = places.astype(np.intp)
+            largest = max(largest, (upper - ranks[1:].take(places)).max(), (ranks.take(places) - lower).max())
+        return float(largest)
 
     def quantile_gap(self) -> float:
-        own, everyone = (scores.interpolated_quantile(LEVELS) for scores in (self.distribution, self._whole))
-        return float(np.abs(own - everyone).max())
+        return float(np.abs(self.distribution.percentiles - self._whole.percentiles).max())
 
 
 def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership]) -> list[float]:

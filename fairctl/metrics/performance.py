@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints, pick
+from fairctl.base.arrays import Bools, Floats, Ints, blocks, pick
 from fairctl.metrics.review.median import Median
 from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts
-from fairctl.stats.distribution import Distribution
+from fairctl.stats.distribution import CHUNK, Distribution
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate, auc_bounds, critical_value, finite
+from fairctl.stats.order import is_sorted
 
 NO_POSITIVES = "no positive labels"
 NO_NEGATIVES = "no negative labels"
@@ -96,15 +97,15 @@ def auc_estimate(rows: Scored) -> Estimate:
     return _auc_estimate(known, known.positives(), counts_of(known))
 
 
-def auc(everyone: Distribution, positives: Distribution) -> float:
-    """From the positives' mean rank among all rows, with ties counted half."""
+def auc(everyone: Distribution, positives: Distribution, places: Ints | None = None) -> float:
+    """From the positives' mean rank among all rows, with ties counted half. `places` are theirs in `everyone`."""
     mean_rank = 0.0
-    for values, lower, upper in positives.chunks():
-        places = everyone.search(values)
-        mean_rank += float((upper - lower) @ (everyone.ranks[places] + everyone.ranks[places + 1])) / 2
+    for block, (values, lower, upper) in zip(blocks(len(positives.values), CHUNK), positives.chunks(), strict=True):
+        found = everyone.search(values) if places is None else places[block]
+        mean_rank += float((upper - lower) @ (everyone.ranks.take(found) + everyone.ranks[1:].take(found))) / 2
     share = positives.weight / everyone.weight
     # Rounding away the last bits lets a perfect ranking come out as exactly 1.
-    return round(float(np.clip((mean_rank - share / 2) / max(1 - share, 1e-300), 0, 1)), 13)
+    return round(min(1.0, max(0.0, (mean_rank - share / 2) / max(1 - share, 1e-300))), 13)
 
 
 def auc_of(scores: Floats, classes: Bools, weights: Floats | None = None) -> float:
@@ -115,12 +116,18 @@ def calibration(
     everyone: Distribution, positives: Distribution | None, whole: Distribution
 ) -> tuple[Floats, Floats, Floats]:
     """Within each decile of all scores: these rows' share, their mean score, and their outcome rate."""
-    edges = np.append(-np.inf, whole.quantile(np.linspace(0.1, 1, 10)))
-    cuts = np.searchsorted(everyone.values, edges, side="right")
-    shares = np.diff(everyone.ranks[cuts])
-    totals = [np.diff(everyone.ranks[start : stop + 1]) @ everyone.values[start:stop] for start, stop in pairwise(cuts)]
-    hits = np.diff(positives.share_at_most(edges)) * positives.weight / everyone.weight if positives else np.zeros(10)
-    return shares, np.clip(totals / np.maximum(shares, 1e-300), 0, 1), hits / np.maximum(shares, 1e-300)
+    cuts = everyone.values.searchsorted(whole.deciles, side="right")
+    shares = everyone.ranks[cuts[1:]] - everyone.ranks[cuts[:-1]]
+    ranks, values = everyone.ranks, everyone.values
+    totals = [
+        (ranks[start + 1 : stop + 1] - ranks[start:stop]) @ values[start:stop]
+        for start, stop in pairwise(cuts.tolist())
+    ]
+    hits: Floats = np.zeros(len(shares))
+    if positives:
+        hits = np.diff(positives.share_at_most(whole.deciles)) * (positives.weight / everyone.weight)
+    present = np.maximum(shares, 1e-300)
+    return shares, (totals / present).clip(0, 1), hits / present
 
 
 def log_losses(scores: Floats, classes: Bools) -> Floats:
@@ -153,7 +160,9 @@ def _auc_estimate(rows: Scored, hits: Distribution | None, counts: Counts) -> Es
     positives, negatives = counts.rate((), (FN, TP)), counts.rate((), (TN, FP))
     if not hits or not negatives.total:
         return undefined(NO_NEGATIVES if hits else NO_POSITIVES if negatives.total else NO_LABELS, rows.people)
-    area = auc(rows.distribution, hits)
+    # Among sorted rows with no ties, a row's place is its position.
+    placed = len(rows.distribution.values) == len(rows.scores) and is_sorted(rows.scores)
+    area = auc(rows.distribution, hits, np.flatnonzero(rows.classes) if placed and rows.classes is not None else None)
     low, high = auc_bounds(area, positives.size, negatives.size)
     return Estimate(value=area, low=low, high=high, rows=rows.people)
 

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from fairctl.base.errors import InputError, quoted
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.stats.estimate import Estimate
+
+_ORDER = {name: place for place, name in enumerate(CATALOGUE)}
 
 
 @dataclass(kw_only=True)
@@ -38,18 +39,13 @@ def placed(
     feature: str | None = None,
 ) -> list[Metric]:
     """Metrics in the catalogue's order. A number too large for a float is undefined."""
-    place: dict[str, Any] = {
-        "score": score,
-        "attribute": attribute,
-        "group": group,
-        "segment": segment,
-        "feature": feature,
-    }
+    place = {"score": score, "attribute": attribute, "group": group, "segment": segment, "feature": feature}
     metrics = []
-    for name in CATALOGUE:
-        if (estimate := estimates.get(name)) is not None:
-            metric = Metric(metric=name, **place, **vars(estimate))
-            if metric.value is not None and not math.isfinite(metric.value):
-                metric.value, metric.low, metric.high, metric.note = None, None, None, "too large to compute"
-            metrics.append(metric)
+    for name in sorted(estimates.keys() & _ORDER, key=_ORDER.__getitem__):
+        # The fields are checked already, and a hundred segments make tens of thousands of these.
+        metric = Metric.__new__(Metric)
+        metric.__dict__ = {"metric": name, **place, **vars(estimates[name])}
+        if metric.value is not None and not math.isfinite(metric.value):
+            metric.value, metric.low, metric.high, metric.note = None, None, None, "too large to compute"
+        metrics.append(metric)
     return metrics

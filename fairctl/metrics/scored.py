@@ -91,9 +91,13 @@ class Scored:
 
     def positives(self) -> Distribution | None:
         """The scores of the rows with a positive label, if any has weight."""
-        weights = pick(self.weights, self.classes)
-        scores = self.scores[self.classes]
-        return Distribution.of(scores, weights) if len(scores) and (weights is None or weights.any()) else None
+        rows = np.flatnonzero(self.classes)  # type: ignore[arg-type]
+        weights = pick(self.weights, rows)
+        return (
+            Distribution.of(self.scores.take(rows), weights)
+            if len(rows) and (weights is None or weights.any())
+            else None
+        )
 
     def take(self, rows: Ints) -> "Scored":
         return replace(self, stated_kind=self.kind, **{name: pick(getattr(self, name), rows) for name in _PER_ROW})

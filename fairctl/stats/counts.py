@@ -1,5 +1,7 @@
 """Rates from weighted rows, each with the sample size that its weights are worth."""
 
+import numpy as np
+
 from fairctl.base.arrays import Floats, Ints, tally
 from fairctl.stats.intervals import Rate, squared_weights
 
@@ -8,7 +10,10 @@ class Counts:
     """Weight, squared weight and people for each of a few kinds of row."""
 
     def __init__(self, kinds: Ints, count: int, weights: Floats | None, people: Floats | None = None) -> None:
-        self._people = tally(kinds, count, people).tolist()
+        if people is None:
+            self._people: list[float] = [int(np.count_nonzero(kinds == kind)) for kind in range(count)]
+        else:
+            self._people = tally(kinds, count, people).tolist()
         self._weighted = weights is not None
         self._weights = self._squares = self._people
         if weights is not None:
@@ -16,12 +21,15 @@ class Counts:
             self._squares = tally(kinds, count, squared_weights(weights, people)).tolist()
 
     def rate(self, hits: tuple[int, ...], misses: tuple[int, ...]) -> Rate:
-        hit, missed = sum(self._weights[k] for k in hits), sum(self._weights[k] for k in misses)
-        people = round(sum(self._people[k] for k in hits + misses))
+        hit, missed = _sum_at(self._weights, hits), _sum_at(self._weights, misses)
         if not self._weighted:
-            return Rate(hit, hit + missed, hit + missed, people)
-        hit_squares, missed_squares = (sum(self._squares[k] for k in side) for side in (hits, misses))
-        return weighted_rate(hit, missed, hit_squares, missed_squares, people)
+            return Rate(hit, hit + missed, hit + missed, round(hit + missed))
+        people = round(_sum_at(self._people, hits + misses))
+        return weighted_rate(hit, missed, _sum_at(self._squares, hits), _sum_at(self._squares, misses), people)
+
+
+def _sum_at(totals: list[float], kinds: tuple[int, ...]) -> float:
+    return sum(map(totals.__getitem__, kinds))
 
 
 def weighted_rate(hit: float, missed: float, hit_squares: float, missed_squares: float, people: int) -> Rate:

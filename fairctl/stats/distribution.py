@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, as_frequencies, blocks
+from fairctl.stats.order import is_sorted, sorting_order
 
-CHUNK = 1 << 20
+CHUNK = 1 << 16
+PERCENTILES = np.linspace(0.01, 0.99, 100)
+_NEIGHBOURS = np.array([[0.5], [1.5]])
 
 
 @dataclass
@@ -24,12 +27,14 @@ class Distribution:
     @classmethod
     def of(cls, scores: Floats, weights: Floats | None = None) -> "Distribution":
         """At least one row must have weight. Those with none take no part."""
-        if weights is None:
+        if weights is not None and not weights.all():
+            scores, weights = scores[weights > 0], weights[weights > 0]
+        if is_sorted(scores):
+            ordered = scores
+        elif weights is None:
             ordered = np.sort(scores)
         else:
-            if not weights.all():
-                scores, weights = scores[weights > 0], weights[weights > 0]
-            order = np.argsort(scores)
+            order = sorting_order(scores)
             ordered, weights = scores[order], weights[order]
             del order
         starts = np.ones(len(ordered) + 1, dtype=bool)
@@ -65,6 +70,15 @@ class Distribution:
     def median(self) -> float:
         return float(self.interpolated_quantile(np.array([0.5]))[0])
 
+    @cached_property
+    def deciles(self) -> Floats:
+        """The edges of the tenths, each of which holds its upper edge."""
+        return np.append(-np.inf, self.quantile(np.linspace(0.1, 1, 10)))
+
+    @cached_property
+    def percentiles(self) -> Floats:
+        return self.interpolated_quantile(PERCENTILES)
+
     def share_at_most(self, scores: Floats) -> Floats:
         return self.ranks[np.searchsorted(self.values, scores, side="right")]
 
@@ -73,7 +87,7 @@ class Distribution:
 
     def step_at(self, ranks: Floats) -> Ints:
         """The position of the value that occupies each rank."""
-        return np.searchsorted(self.ranks[1:-1], ranks, side="left")
+        return self.ranks[1:-1].searchsorted(ranks)
 
     def quantile(self, ranks: Floats) -> Floats:
         return self.values[self.step_at(ranks)]
@@ -82,7 +96,7 @@ class Distribution:
         """numpy's default quantile, with weights as copies."""
         position = levels * (self.copies - 1)
         below = np.floor(position)
-        low, high = (self.quantile((below + offset) / self.copies) for offset in (0.5, 1.5))
+        low, high = self.quantile((below + _NEIGHBOURS) / self.copies)
         return low + (position - below) * (high - low)
 
     def search(self, scores: Floats) -> Ints:
@@ -92,9 +106,12 @@ class Distribution:
 
     def places_of(self, scores: Floats) -> Ints:
         """Each score's position in `values`."""
-        places: np.ndarray = np.empty(len(scores), dtype=np.int32 if len(self.values) < 2**31 else np.int64)
+        kind = np.int32 if len(self.values) < 2**31 else np.int64
+        if scores is self.values:
+            return np.arange(len(scores), dtype=kind)
+        places: np.ndarray = np.empty(len(scores), dtype=kind)
         # Searching a long list in order stays within the cache, which repays the sort.
-        order = np.argsort(scores) if len(self.values) > 1024 else None
+        order = sorting_order(scores) if len(self.values) > 1024 and not is_sorted(scores) else None
         for block in blocks(len(scores), CHUNK):
             rows = block if order is None else order[block]
             places[rows] = self.search(scores[rows])

@@ -20,6 +20,13 @@ def critical_value(comparisons: int = 1) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / max(1, comparisons))
 
 
+def _score_bound(share: float, reach: float) -> float:
+    """The larger p at which (share - p)² = reach · p(1 - p)."""
+    if share >= 1:
+        return 1.0
+    return (share + reach / 2 + math.sqrt(reach * (share * (1 - share) + reach / 4))) / (1 + reach)
+
+
 def squared_weights(weights: Floats, counts: Floats | None) -> Floats:
     """The sum of each row's people's squared weights."""
     return weights * weights if counts is None else weights * (weights / np.maximum(counts, 1e-300))
@@ -57,17 +64,8 @@ class Rate:
         return self._wilson(critical_value(), 1.0)
 
     def _wilson(self, z: float, correction: float) -> tuple[float, float]:
-        size = self.size
-
-        def upper(share: float) -> float:
-            share += correction * 0.5 / size
-            if share >= 1:
-                return 1.0
-            spread = z * math.sqrt(share * (1 - share) / size + (z / size) ** 2 / 4)
-            return (share + z * z / (2 * size) + spread) / (1 + z * z / size)
-
-        value = self.value
-        return 1 - upper(1 - value), upper(value)
+        value, step, reach = self.value, correction * 0.5 / self.size, z * z / self.size
+        return 1 - _score_bound(1 - value + step, reach), _score_bound(value + step, reach)
 
     def estimate(self, if_empty: str = "no rows") -> Estimate:
         if not self.total:
@@ -95,10 +93,10 @@ class Mean:
         sums, square_sums, centre = np.zeros(4), np.zeros(3), None
         for block in blocks(rows, 1 << 16):
             values = term(block)
-            # One of the values themselves, so that a constant has no spread at all.
-            centre = (
-                float(np.sort(values[:: len(values) // 7 + 1])[min(len(values) // 2, 2)]) if centre is None else centre
-            )
+            if centre is None:
+                # A middling one of the values themselves, so that a constant has no spread at all.
+                few = sorted(values[:: len(values) // 7 + 1].tolist())
+                centre = few[len(few) // 2]
             centred = values - centre
             squared = centred * centred
             if weights is None:
@@ -111,7 +109,7 @@ class Mean:
         total = sums[0]
         first, second, third = sums[1:] / total
         variance = max(0.0, second - first**2)
-        cube = np.sqrt(variance) ** 3
+        cube = variance * math.sqrt(variance)
         skewness = (third - 3 * first * second + 2 * first**3) / cube if 0 < cube < math.inf else 0.0
         size = total
         if weights is not None:
@@ -143,20 +141,17 @@ def finite(value: float) -> float | None:
 
 def auc_bounds(auc: float, positives: float, negatives: float) -> tuple[float, float]:
     """Newcombe's score interval (2006, method 5), which needs only the AUC and the class sizes."""
-    others = (positives + negatives) / 2 - 1
+    others, scale = max(0.0, (positives + negatives) / 2 - 1), critical_value() ** 2 / (positives * negatives)
 
-    def plausible(area: float) -> bool:
-        variance = area * (1 - area) * (1 + others * ((1 - area) / (2 - area) + area / (1 + area)))
-        return (auc - area) ** 2 * positives * negatives <= critical_value() ** 2 * variance
+    def upper(share: float) -> float:
+        # The variance is p(1 - p) times a factor that changes slowly with p, so a few rounds settle it.
+        area = share
+        for _ in range(8):
+            factor = 1 + others * ((1 - area) / (2 - area) + area / (1 + area))
+            area = _score_bound(share, scale * factor)
+        return area
 
-    def edge(outside: float) -> float:
-        inside = auc
-        for _ in range(24):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
-        return outside
-
-    return edge(0.0), edge(1.0)
+    return 1 - upper(1 - auc), upper(auc)
 
 
 Bounded = tuple[Any, Any, Any]
