@@ -106,7 +106,8 @@ class Declared:
         if Names in self._types and isinstance(value, Iterable) and not isinstance(value, Mapping):
             if isinstance(value, str):
                 value = [value] if self.option.whole else comma_separated([value])
-            names = list(value)
+            # A list of levels may hold numbers, where a list of columns may not.
+            names = list(map(str, value)) if int in self._types else list(value)
             require(all(isinstance(name, str) for name in names), f"{self.flag} must be a list of names.")
             return tuple(names)
         if type(value) in (str, bool) and type(value) in self._types:
