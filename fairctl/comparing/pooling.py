@@ -42,7 +42,7 @@ def pooled(folds: list[list[Metric]], *, as_in_paper: bool) -> tuple[list[Metric
 
 
 def _error(values: Floats, *, overlapping: bool) -> float:
-    """Of the mean over folds. They share most training rows, which Nadeau and Bengio's second term allows for."""
+    """Of the mean over folds. They share most training rows, which the second term allows for."""
     count = len(values)
     return float(np.sqrt(values.var(ddof=1) * (1 / count + overlapping / (count - 1))))
 

@@ -1,4 +1,4 @@
-"""The penalty that keeps shapes smooth, and its choice from the data (Wood and Fasiolo, 2017)."""
+"""The penalty that keeps shapes smooth, and its choice from the data."""
 
 from dataclasses import dataclass, replace
 

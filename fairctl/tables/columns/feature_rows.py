@@ -9,7 +9,6 @@ from fairctl.base.arrays import Floats, Ints, pick
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.features import Columns, read_features, row_count, take_rows
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.columns.weights import Weights
@@ -96,13 +95,5 @@ def chosen_features(
     return dict(sorted(columns.items(), key=lambda entry: entry[0] in last))
 
 
-def similarity_encoding(columns: Columns, notes: Notes, weights: Floats | None = None) -> Encoding:
-    return Encoding.learn(columns, notes, weights)
-
-
 def feature_hints(settings: FeatureSettings) -> list[str]:
     return [*settings.features, *settings.ignore]
-
-
-def model_outputs(table: Table) -> list[str]:
-    return [name for name in OUTPUTS if table.has(name)]
