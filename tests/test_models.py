@@ -279,3 +279,13 @@ def test_a_level_with_no_claim_is_not_given_away(policies):
 def test_values_too_close_for_a_slope_share_a_knot():
     frame = pl.DataFrame({"p": [0.0, 1e-320, 1e-310, 0.5, 1] * 8, "y": [1, 1, 0, 0, 0] * 8})
     assert np.isfinite(scores_of(frame, fairctl.train(frame, label="y"))).all()
+
+
+def test_a_rare_outcome_gets_no_flattering_ratio():
+    rng = np.random.default_rng(5)
+    male = rng.random(2000) < 0.5
+    x = rng.normal(1.0 * male)
+    frame = pl.DataFrame({"x": x, "male": male, "y": rng.random(2000) < expit(x - 4)})
+    model = fairctl.train(frame, label="y", sensitive="male", favourable="low", strength=0)
+    assert {one.metric: one.after is None for one in model.training.groups} == {"impact_ratio": True, "w1": False}
+    assert "--approve" in repr(model)

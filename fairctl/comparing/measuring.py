@@ -62,7 +62,7 @@ def measured(models: Mapping[str, Model], test: FeatureRows, plan: Plan, runner:
         metrics += placed({metric: estimates[metric] for metric in wanted}, name)
         for attribute, groups in test.groups.items():
             figures = unfairness(plan.family, plan.outcome, one.scores, test.weights, groups)
-            metrics += placed(_estimates(figures, "there are not two groups to compare"), name, attribute)
+            metrics += placed(_estimates(figures, "one group only, or 0.5 treats nearly all alike"), name, attribute)
         if threshold is not None:
             swaps = prediction_consistency(models[name], test.columns, test.groups, test.weights, threshold, seed)
             for attribute, estimate in swaps.items():

@@ -14,6 +14,9 @@ from fairctl.stats.membership import Membership
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.feature_rows import FeatureRows
 
+NEARLY_NONE = 0.05
+"""If even odds set apart fewer than this, as in most models of default, a ratio near 1 would say nothing."""
+
 
 def performance(family: Family, scores: Floats, labels: Floats, weights: Floats) -> Measurements:
     deviance = float(np.average(family.deviance(labels, scores), weights=weights))
@@ -45,7 +48,9 @@ def unfairness(family: Family, outcome: Outcome, scores: Floats, weights: Floats
     w1 = largest_w1(scores, uneven, [Membership.of_codes(groups.codes, groups.known, uneven)])[0]
     figures: Measurements = {"w1": w1 if groups.known > 1 else None}
     if family == LOGISTIC:
-        return {"impact_ratio": lowest_over_highest(outcome.favoured(scores >= EVEN_ODDS) * 1.0), **figures}
+        favoured = outcome.favoured(scores >= EVEN_ODDS) * 1.0
+        telling = NEARLY_NONE <= np.average(favoured, weights=weights) <= 1 - NEARLY_NONE
+        return {"impact_ratio": lowest_over_highest(favoured) if telling else None, **figures}
     ratio = lowest_over_highest(scores)
     gap = None if not ratio else 1 / ratio - 1 if outcome.low_is_favourable else ratio - 1
     return {"percent_gap": gap, **figures}

@@ -33,11 +33,13 @@ FEW_ROWS = 100
 def finetune(data: Data, settings: FinetuneSettings) -> Model:
     with settings.running() as runner:
         model, procedure, notes = Model.or_loaded(settings.model), procedure_for(settings.paper), Notes()
-        procedure.require_tunable(model)
+        procedure.require_tunable(model, settings)
         require(
             model.exposure or not settings.exposure,
             "--exposure needs a model of rates, and this one was trained without it.",
         )
+        if settings.join is None:
+            settings.refuse("needs --join", "id")
         attributes = parse_attributes(settings.sensitive) or model.sensitive
         if not attributes:
             settings.refuse("needs --sensitive", "unknown")

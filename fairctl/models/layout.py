@@ -32,7 +32,7 @@ def remarks(shapes: Shapes, exposure: str | None, averaged: list[str], effective
         lines.append(f"The score is a rate per unit of {quoted(exposure)}.")
     if averaged:
         lines.append(
-            f"Discrimination-free, in both columns: fitted with {listed(averaged)}, then averaged over the rows. "
+            f"Both fits are discrimination-free: {listed(averaged)} was fitted, and then averaged out. "
             "Groups still differ as far as their other features do."
         )
     if effective_rows is not None:
@@ -65,7 +65,12 @@ def group_sections(run: Run, stages: list[str], favourable: End | None, parity: 
     for one in run.groups:
         figures = [number(one.before, 4), number(one.after, 4), change(one.metric, one.before, one.after)]
         section.rows.append([f"{one.metric} ({one.attribute})", *figures])
-    if any(one.metric == "impact_ratio" for one in run.groups):
+    ratios = [one.after for one in run.groups if one.metric == "impact_ratio"]
+    if ratios and all(ratio is None for ratio in ratios):
+        section.lines.append(
+            f"There is no impact_ratio where {EVEN_ODDS} treats nearly all alike. Use audit --approve."
+        )
+    elif ratios:
         end = f"{favourable} scores are favourable" if favourable else "it takes high as good: see --favourable"
         section.lines.append(f"impact_ratio is at threshold {EVEN_ODDS}, and {end}.")
     else:

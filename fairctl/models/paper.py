@@ -18,6 +18,7 @@ from fairctl.models.history import Measurements
 from fairctl.models.model import Model, TrainedState
 from fairctl.models.plan import Linking, Plan
 from fairctl.models.procedure import Procedure, Trained, Training
+from fairctl.models.settings import FinetuneSettings
 from fairctl.models.structure import Structure
 from fairctl.similarity.graph import unnormalised_graph
 from fairctl.similarity.points import Points
@@ -34,7 +35,7 @@ TUNING_TOLERANCE = 1e-10
 NEARLY_NO_RIDGE = 1e-9
 """The paper's baseline is unpenalised. This much picks one answer where one-hot columns are collinear."""
 _CURE = "The paper's penalty grows with the square of the row count. Lower --strength, or drop --paper."
-_NOT_IN_THE_PAPER = ("interactions", "epsilon", "discrimination_free", "max_auc_loss", "max_gini_loss")
+_NOT_IN_THE_PAPER = ("count", "interactions", "epsilon", "discrimination_free", "max_auc_loss", "max_gini_loss")
 
 
 class Paper(Procedure):
@@ -75,7 +76,8 @@ class Paper(Procedure):
         state = TrainedState.of(solution.theta, solution.theta, np.zeros((len(start),) * 2), 1.0)
         return Trained(state, plain.theta, solution.converged, _epochs(predictor, rows, solution, plain))
 
-    def require_tunable(self, model: Model) -> None:
+    def require_tunable(self, model: Model, given: FinetuneSettings) -> None:
+        given.refuse("cannot be used with --paper, whose graph counts each row once", "weight", "count")
         require(model.family == LOGISTIC, f"--paper tunes logistic models only, and this one is {model.family.name}.")
 
     def fine_tune(self, model: Model, links: Links, rows: FeatureRows, strength: float) -> tuple[Floats, Solution]:

@@ -15,7 +15,7 @@ from fairctl.models.evening import evened
 from fairctl.models.history import Measurements, ParityRecord
 from fairctl.models.model import Model, TrainedState
 from fairctl.models.plan import Linking, Plan
-from fairctl.models.settings import TrainingSettings
+from fairctl.models.settings import FinetuneSettings, TrainingSettings
 from fairctl.models.structure import Structure
 from fairctl.stats.families import LOGISTIC
 from fairctl.tables.columns.encoding import Encoding
@@ -64,7 +64,7 @@ class Procedure:
         state = TrainedState.of(coefficients, fit.theta, fit.objective.curvature(fit.theta), regression.predictor.unit)
         return Trained(state, baseline, fit.solution.converged, losses(fit.solution), parity)
 
-    def require_tunable(self, model: Model) -> None:
+    def require_tunable(self, model: Model, given: FinetuneSettings) -> None:
         require(
             not model.paper,
             "This model was trained with --paper, so it has no optimum to stay near. Fine-tune it with --paper.",
