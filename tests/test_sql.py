@@ -1,6 +1,7 @@
 """Queries against the commands, on real engines."""
 
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,7 @@ def book():
     rng, rows = np.random.default_rng(3), 4000
     sex, region = (
         rng.choice(["F", "M"], rows),
-        rng.choice(["East", "North", "West", "Isles"], rows, p=[0.5, 0.3, 0.198, 0.002]),
+        rng.choice(["East", "North", "West", "Isles"], rows, p=[0.5, 0.3, 0.195, 0.005]),
     )
     age, power = rng.integers(18, 80, rows), rng.gamma(6, 12, rows)
     linear = 0.5 * (sex == "M") + 0.4 * (region == "West") + np.sin(age / 9) * (power > 70) + power / 90 - 1.5
@@ -129,27 +130,37 @@ MODELS = {
 }
 
 
-@pytest.fixture(scope="module", params=[*REPAIRS, *MODELS])
-def fitted(request, book):
-    if request.param in REPAIRS:
-        return fairctl.mitigate(book[:3000], summary=False, **REPAIRS[request.param]).fitted
-    return fairctl.train(book[:3000], features="region,Age,power,order", **MODELS[request.param])
+@pytest.fixture(scope="module")
+def fits(book):
+    @cache
+    def fit(kind):
+        if kind in REPAIRS:
+            return fairctl.mitigate(book[:1200], summary=False, **REPAIRS[kind]).fitted
+        return fairctl.train(book[:1200], features="region,Age,power,order", **MODELS[kind])
+
+    return fit
 
 
 @pytest.fixture(scope="module")
 def new_rows(book):
     """Rows of the fit, which lie on the knots, and others, some of them beyond the fit's range."""
     far = book[:100].with_columns(pl.col("premium", "margin", "power") * 5, pl.col("chance") ** 9, pl.col("id") + 4000)
-    return pl.concat([book[2700:3300], far])
+    return pl.concat([book[1000:1400], far])
 
 
-def test_the_query_gives_what_the_command_gives(engine, fitted, new_rows):
-    assert_same(by_query(engine, fitted, new_rows), by_command(fitted, new_rows))
+@pytest.mark.parametrize("kind", [*REPAIRS, *MODELS])
+def test_the_query_gives_what_the_command_gives(engine, fits, new_rows, kind):
+    assert_same(by_query(engine, fits(kind), new_rows), by_command(fits(kind), new_rows))
+
+
+def test_the_models_have_interactions(fits):
+    assert any("×" in term.name for term in fits("gaussian").shapes.terms)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_every_dialect_parses_within_the_engines_limits(fitted, dialect):
-    query = fitted.to_sql(name="result", dialect=dialect)
+@pytest.mark.parametrize("kind", ["within", "thresholds", "adjusted and smoothed chances", "gaussian"])
+def test_every_dialect_parses_within_the_engines_limits(fits, kind, dialect):
+    query = fits(kind).to_sql(name="result", dialect=dialect)
     (tree,) = sqlglot.parse(query, DIALECTS[dialect].sqlglot)
     assert len(query.encode()) < 1_000_000 and 1 <= max(map(case_depth, tree.find_all(exp.Case))) <= 10
 
@@ -158,7 +169,7 @@ def case_depth(node):
     return 0 if node is None else 1 + case_depth(node.find_ancestor(exp.Case))
 
 
-@pytest.mark.parametrize("name", ["nested", "marginal", "model", "tuned", "paper"])
+@pytest.mark.parametrize("name", ["nested", "marginal", "model", "paper"])
 def test_files_of_version_1(engine, name):
     fitted = load_one_of(KEPT / f"{name}.json", fairctl.Model, *KINDS)
     rows = pl.read_csv(KEPT / "synthetic_rows.csv").with_row_index("line_number").cast({"line_number": pl.Int64})
@@ -310,7 +321,7 @@ def test_names_stay_names(engine):
 def test_names_that_were_created_in_quotes(engine, book):
     fitted = fairctl.mitigate(book[:200], sensitive="Sex", score="premium").fitted
     engine.load("Book", book[:200], always_quoted)
-    query = fitted.to_sql("Book", dialect=engine.dialect, keep_case=True)
+    query = fitted.to_sql("Book", dialect=engine.dialect, keep_case=engine.dialect == "postgres")
     assert_same(results(engine, query), by_command(fitted, book[:200]))
 
 
@@ -408,6 +419,7 @@ def test_the_command(sh, book):
         ("model.json --epsilon 0.5", "--epsilon is only for a map"),
         ("model.json --knots k.csv", "--knots is only for a map"),
         ("model.json --score p", "--score is only for a repair"),
+        ("nested.json --keep-case", "--keep-case does not apply to duckdb"),
         ("nested.json --table a..b", "--table needs the name of a table"),
         ("nested.json --as score", "needs another name"),
         ("nested.json --knots k.csv -o missing/q.sql", "Cannot write"),

@@ -46,7 +46,8 @@ class Dialect:
     """Stops the planner from copying a step's expressions into every place that uses them."""
     keeps_order: bool = False
     """Whether users may count on the table's order, which a join would lose."""
-    plain_name: str = r"[A-Za-z_][A-Za-z0-9_$]*"
+    plain_name: str | None = None
+    """Where case counts: the names that need no quotes, and are then folded to one case."""
     most_bytes: int | None = None
 
     def sql(self, template: str, **parts: str) -> str:
@@ -60,7 +61,7 @@ class Dialect:
             f"{quoted(name)} cannot be a name in SQL. Rename it.",
         )
         identifier = exp.to_identifier(name, quoted=False)
-        if not keep_case and self.sqlglot in ("postgres", "snowflake") and re.fullmatch(self.plain_name, name):
+        if not keep_case and self.plain_name and re.fullmatch(self.plain_name, name):
             identifier = sqlglot.Dialect.get_or_raise(self.sqlglot).normalize_identifier(identifier)
         return exp.to_identifier(identifier.name, quoted=True).sql(self.sqlglot)
 
@@ -181,6 +182,7 @@ DIALECTS = {
         number="COALESCE(AS_DOUBLE(TO_VARIANT({column})), TRY_TO_DOUBLE({text}))",
         # Even with an exponent, a literal is a decimal here.
         float_literal="{}::FLOAT",
+        plain_name=r"[A-Za-z_][A-Za-z0-9_$]*",
         exclude="EXCLUDE",
         most_bytes=1_000_000,
     ),

@@ -30,6 +30,10 @@ class Query:
     def __init__(self, settings: QuerySettings, name: str, conventions: Conventions) -> None:
         self.settings, self.dialect, self._name = settings, DIALECTS[settings.dialect], name
         self.conventions = conventions
+        if self.dialect.plain_name is None:
+            settings.refuse(
+                f"does not apply to {settings.dialect}, where quotes leave a name's case alone", "keep_case"
+            )
         # One query may read another's result, and their working columns must not clash.
         self._prefix = f"fairctl_{zlib.crc32(name.lower().encode()) & 0xFFF:03x}_"
         self._names: set[str] = set()

@@ -34,6 +34,11 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     """Rows that --where leaves out, or that have no weight, pull no one. They follow the others afterwards."""
     require(settings.features, "--method smooth needs --features: the columns that say who is similar, or `all`.")
     whole, attributes, seed = table.whole, parse_attributes(settings.sensitive), settings.seed
+    if not attributes:
+        settings.refuse("needs --sensitive", "unknown")
+    for attribute in attributes:
+        # Only the summary uses the groups, and it reads them as the fit did.
+        attribute.read(table)
     scores, chosen = numbers(whole, settings.score), table.includes(whole)
     scored = scored_rows(table, scores[chosen], read_weights(table, settings), settings)
     weights = chosen * 1.0
@@ -41,7 +46,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         weights[chosen] = scored.weights
     members, followers = np.flatnonzero(weights), np.flatnonzero(weights == 0)
 
-    roles = [settings.score, settings.label, *settings.weight_columns, settings.id]
+    roles = [settings.score, settings.label, *settings.weight_columns, settings.id and whole.resolve(settings.id)]
     features = chosen_features(whole, settings, roles, attributes, notes)
     own = take_rows(features, members) if len(followers) else features
     encoding = Encoding.learn(own, notes, weights[members])
