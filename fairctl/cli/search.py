@@ -20,8 +20,7 @@ def search(session: Session, settings: SearchSettings, to: RecordOutput) -> None
 
     Example:
 
-    fairctl search scored.csv --sensitive sex --features all --label credit --positive good --favourable high
-    --approve 0.7 --max-auc-loss 0.01 --save adjustment.json -o search.json
+    fairctl search sample_data/synthetic_motor.csv --score premium --sensitive gender --features power_kw --max w1=35
     """
     from fairctl.searching.result import Search
     from fairctl.searching.search import search

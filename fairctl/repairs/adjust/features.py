@@ -53,7 +53,9 @@ def adjusting_features(
         categorical=(*settings.categorical, *strata),
     )
     columns = chosen_features(table, chosen, roles, attributes, notes)
-    for name, reason in dict(_copies(columns, scores if everything else None, groups)).items():
+    for name, reason in dict(
+        _copies(columns, scores if everything else None, groups, unlabelled=not settings.label)
+    ).items():
         require(everything, f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
         notes.warn(f"Column {quoted(name)} is not used as a feature: {reason}.")
         del columns[name]
@@ -86,8 +88,10 @@ def warn_of_telling_levels(
             )
 
 
-def _copies(columns: Columns, scores: Floats | None, groups: Mapping[str, Groups]) -> Iterator[tuple[str, str]]:
-    """The features that are an attribute, or the score, by another name."""
+def _copies(
+    columns: Columns, scores: Floats | None, groups: Mapping[str, Groups], *, unlabelled: bool
+) -> Iterator[tuple[str, str]]:
+    """The features that are an attribute, the score or its outcome by another name."""
     for name, values in columns.items():
         count = len(values.codes if isinstance(values, Categories) else values)
         rows = np.random.default_rng(0).choice(count, min(count, GLANCE_ROWS), replace=False)
@@ -97,6 +101,8 @@ def _copies(columns: Columns, scores: Floats | None, groups: Mapping[str, Groups
                 yield name, f"it gives away {quoted(attribute)} for nearly every row"
         if scores is not None and not isinstance(own, Categories) and _ranks_alike(own, scores[rows]):
             yield name, "it ranks the rows as the score does, so it looks like another form of the score"
+        elif scores is not None and unlabelled and _is_predicted(own, scores[rows]):
+            yield name, "the score is its probability, so it looks like the outcome. Name it with --label"
 
 
 def _tells_group(values: Values, groups: Categories) -> bool:
@@ -107,6 +113,19 @@ def _tells_group(values: Values, groups: Categories) -> bool:
     by_chance = len(codes) - float((np.bincount(codes) ** 2).sum()) / max(1, len(codes))
     changes = int((codes[1:] != codes[:-1]).sum())
     return by_chance >= 20 and changes <= max(groups.known - 1, SAME_GROUPS * by_chance)
+
+
+def _is_predicted(values: Values, scores: Floats) -> bool:
+    """Whether the column has two values, and the scores are about the chances of one of them."""
+    keys = values.codes if isinstance(values, Categories) else values
+    if len(distinct := np.unique(keys)) != 2 or scores.min() < 0 or scores.max() > 1:
+        return False
+    centred = scores - scores.mean()
+    return any(
+        abs(hits.mean() - scores.mean()) < 0.25 * min(hits.mean(), 1 - hits.mean())
+        and abs(centred @ (hits - scores)) < 0.3 * (centred @ centred)
+        for hits in (keys == value for value in distinct)
+    )
 
 
 def _ranks_alike(values: Floats, scores: Floats) -> bool:
