@@ -90,5 +90,8 @@ def parity(metric: Metric) -> float:
 
 
 def beyond_chance(metric: Metric) -> bool:
+    # An interval of no width comes from a group whose scores are all alike, and says nothing of chance.
+    if metric.low == metric.high:
+        return False
     level = parity(metric)
     return (metric.low is not None and metric.low > level) or (metric.high is not None and metric.high < level)

@@ -11,7 +11,9 @@ from fairctl.render.text import Digits
 def attribute_sentences(compared: Compared) -> list[str]:
     lead = f"By {compared.attribute}{' (inferred)' * (compared.attribute in compared.audit.inferred)}, "
     worst, ranked = compared.worst(compared.measure), compared.ranked()
-    if worst:
+    if worst and not compared.decided and worst.value == 0:
+        sentences = [f"{lead}no group's mean {compared.score} is less favourable than that of {quoted(worst.versus)}."]
+    elif worst:
         sentences = [lead + gap_words(compared, worst) + ".", _claim(compared, worst), _weighted(compared, worst)]
     elif (obstacle := _obstacle(compared)) or len(ranked) < 2:
         sentences = [f"{lead}groups cannot be compared: {obstacle or 'there are fewer than two'}."]
@@ -74,20 +76,22 @@ def gap_size(*gaps: Metric | None) -> str:
     return f"{size} {'lower' if ([*known][-1].value or 0) < 0 else 'higher'}"
 
 
-def _chance(gap: Metric) -> str:
-    return "more than chance explains" if beyond_chance(gap) else "within what chance explains"
+def _chance(gap: Metric, *, points: bool = False) -> str:
+    if gap.low == gap.high:
+        return "without an interval, so chance cannot be ruled out"
+    return f"{'more than' if beyond_chance(gap) else 'within what'} chance explains {span(gap, points=points)}"
 
 
 def _claim(compared: Compared, worst: Metric) -> str:
     best = compared.ranked()[-1]
     if not compared.decided:
-        return f"That is {_chance(worst)} {span(worst)}."
+        return f"That is {_chance(worst)}."
     top = compared.value("favourable_rate", best) or 0.0
     if top > (compared.value("favourable_rate", worst.versus) or 0.0):
         lowest = compared.ranked()[0]
         ratio = ratio_words((compared.value("favourable_rate", lowest) or 0.0) / top)
         return (
-            f"That is {_chance(worst)} {span(worst)}. Against the most favoured group, {quoted(best)}, "
+            f"That is {_chance(worst)}. Against the most favoured group, {quoted(best)}, "
             f"{quoted(lowest)} is at {ratio}."
         )
     if (worst.value or 0.0) < FOUR_FIFTHS:
@@ -130,11 +134,11 @@ def _adjusted(compared: Compared) -> str:
         reason = next((found.note for found in notes if found and found.note), "no two groups can be compared")
         return f"{lead}the gap is not shown: {reason}."
     if compared.decided:
-        finding, ends = f"{quoted(worst.group)} gets it {points_words(worst)}", span(worst, points=True)
+        finding = f"{quoted(worst.group)} gets it {points_words(worst)}"
     else:
         size = gap_size(compared.get("adjusted_gap", worst.group), worst)
-        finding, ends = f"it is {size} for {quoted(worst.group)}", span(worst)
-    return f"{lead}{finding}, which is {_chance(worst)} {ends}."
+        finding = f"it is {size} for {quoted(worst.group)}"
+    return f"{lead}{finding}, which is {_chance(worst, points=compared.decided)}."
 
 
 def _pooled(compared: Compared) -> str:
@@ -162,4 +166,4 @@ def _last_score(compared: Compared) -> str:
         return f"With {last.score}, no gap can be given."
     if last.decided:
         return f"With {last.score}, the lowest ratio is {ratio_words(worst.value)} {span(worst)}."
-    return f"Mean {last.score} is {gap_size(worst)} for {quoted(worst.group)} {span(worst)}."
+    return f"Mean {last.score} is {gap_size(worst)} for {quoted(worst.group)} {span(worst)}".rstrip() + "."

@@ -13,6 +13,7 @@ from fairctl.reporting.contents import Contents, Record
 from fairctl.tables.io.source import Source
 from fairctl.tables.table import Table
 
+CSV_OPTIONS = ("delimiter", "encoding", "decimal")
 _NOT_IN_COMMAND = ("threads", "progress", "worst_pairs")
 
 
@@ -46,11 +47,7 @@ def _command(source: object, given: Mapping[str, Any]) -> str:
         return str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
 
     words = ["fairctl", "report", written(source.path if isinstance(source, Source) else source)]
-    reading = (
-        {name: getattr(source, name) for name in ("delimiter", "encoding", "decimal")}
-        if isinstance(source, Source)
-        else {}
-    )
+    reading = {name: getattr(source, name) for name in CSV_OPTIONS} if isinstance(source, Source) else {}
     for name, value in sorted({**given, **reading}.items()):
         if value is not None and value is not False and name not in _NOT_IN_COMMAND:
             words += [f"--{name.replace('_', '-')}", *([] if value is True else [written(value)])]
