@@ -53,6 +53,13 @@ def test_probabilities_change_in_points(scored):
     rows = fairctl.mitigate(scored, sensitive="sex")
     table = rows.table()
     assert f"the largest rise is +{100 * (table['fair_score'] - table['score']).max():.1f} points" in text(rows)
+    changed = ((table["score"] >= 0.5) != (table["fair_score"] >= 0.5)).mean()
+    assert f"{changed:.1%} of decisions change at an assumed cut-off of 0.5" in text(rows)
+
+
+def test_a_score_that_runs_against_its_label_is_remarked_on():
+    rows = fairctl.mitigate(CASES / "reversed_score.csv", score="fico", label="default", sensitive="g")
+    assert any("runs against" in note.text for note in rows.notes)
 
 
 def test_amounts_are_priced_by_gini_with_their_exposure():
@@ -66,7 +73,7 @@ def test_amounts_are_priced_by_gini_with_their_exposure():
 
 
 def test_two_people_with_the_same_score():
-    rows = fairctl.mitigate(grouped(F=np.arange(400, 440), M=np.arange(500, 540)), sensitive="g", bounds="none")
+    rows = fairctl.mitigate(grouped(F=np.arange(350, 551, 5), M=np.arange(450, 651, 5)), sensitive="g", bounds="none")
     assert rows.same_score_gap == pytest.approx(100)
     assert "of 500.0 becomes 450.0 for g=M, and 550.0 for g=F" in text(rows)
 

@@ -8,7 +8,9 @@ import numpy as np
 from fairctl.base.files import together
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
+from fairctl.metrics.direction import check_direction
 from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.performance import auc_estimate
 from fairctl.repairs.effects.changes import Changes
 from fairctl.repairs.effects.gathering import Gathering
 from fairctl.repairs.effects.summary import summarise
@@ -54,7 +56,10 @@ def apply_repair(
         result = RepairedRows(with_columns(table, names, compute, deciding, runner), notes, in_sample=in_sample)
         repair.remark(sum(map(Counter, counts), Counter()), notes)
         if gathering:
-            summary = summarise(repair, gathering.sample(), gathering.totals(), cut_offs, in_sample=in_sample)
+            sample = gathering.sample()
+            if settings.label and sample.scored.classes is not None and not repair.DECIDES:
+                check_direction(auc_estimate(sample.scored), repair.score, settings.label, notes, stated=True)
+            summary = summarise(repair, sample, gathering.totals(), cut_offs, in_sample=in_sample)
             result.summary, result.summary_sections = summary.metrics, summary.sections()
             result.changes, result.same_score_gap = summary.changes, summary.findings.same_score_gap
         if isinstance(repair, SavedRepair):

@@ -83,7 +83,7 @@ def _new_rows(data: Data, repair: Repair, settings: MitigateSettings, notes: Not
 
 def _require_named_columns(settings: MitigateSettings, *tables: Table) -> None:
     """New rows need not have the label and weights that the calibration rows were fitted with, but some rows must."""
-    for name in (settings.label, *settings.weight_columns):
+    for name in (settings.label, settings.id, *settings.weight_columns):
         if name and not any(table.has(name) for table in tables):
             tables[0].resolve(name)
 

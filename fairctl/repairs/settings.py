@@ -129,6 +129,10 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
         if self.transport is not None:
             fixed = [name for name in ("seed", "unknown", *_TAKES[method]) if name not in _FREE_AFTER_FIT[method]]
             self.refuse("is fixed in the --transport file. Fit again to change it", *fixed)
+            if self.label is None:
+                self.refuse("needs --label here: what the scores are is fixed in the --transport file", "task")
+            if method == "adjust" and self.join is None:
+                self.refuse("is used by a saved adjustment only with --join", "id")
         elif method != "smooth":
             named = self.sensitive or self.membership or self.smoothing
             require(named, "Name the sensitive columns with --sensitive, or a saved repair with --transport.")

@@ -60,6 +60,8 @@ class Changes(Displayed):
     outcome: Outcome
     groups: list[Change] = field(default_factory=list)
     """Everyone comes first."""
+    assumed_cut_off: float | None = None
+    """Where decisions are counted, if nobody said."""
 
     def shown(self, change: float | None) -> str:
         if change is None:
@@ -87,7 +89,7 @@ class Changes(Displayed):
         if everyone.gained is not None and everyone.lost is not None:
             what = "the favourable decision" if self.outcome.favourable else "selection"
             lines.append(
-                f"{_share(everyone.gained + everyone.lost)} of decisions change: "
+                f"{self._decisions(everyone.gained + everyone.lost)}: "
                 f"{_share(everyone.gained)} gain {what}, and {_share(everyone.lost)} lose it."
             )
         return lines
@@ -103,8 +105,12 @@ class Changes(Displayed):
             if extreme:
                 clauses.append(f"{_share(share)} of scores {verb}, by up to {self.shown(extreme).lstrip('+-')}{unit}")
         if everyone.gained is not None and everyone.lost is not None:
-            clauses.append(f"{_share(everyone.gained + everyone.lost)} of decisions change")
+            clauses.append(self._decisions(everyone.gained + everyone.lost))
         return clauses
+
+    def _decisions(self, changed: float) -> str:
+        basis = "" if self.assumed_cut_off is None else f" at an assumed cut-off of {self.assumed_cut_off:g}"
+        return f"{_share(changed)} of decisions change{basis}"
 
     def sections(self) -> list[Section]:
         rows = [

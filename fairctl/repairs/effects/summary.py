@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fairctl.base.arrays import Bools, Floats, Ints, tally
+from fairctl.metrics.kinds import EVEN_ODDS
 from fairctl.metrics.record import Metric, placed
 from fairctl.render.layout import Section
 from fairctl.render.text import number
@@ -56,13 +57,12 @@ def summarise(
         lines = cap_lines(repair, sample) + _total_lines(totals)
         for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
             metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
-    changes = measure_changes(
-        sample,
-        totals,
-        probabilities=repair.ceiling() == 1,
-        moved=not repair.DECIDES,
-        selected=(selected[BEFORE], selected[AFTER]) if BEFORE in selected else None,
-    )
+    probabilities = repair.ceiling() == 1
+    assumed = EVEN_ODDS if probabilities and not selected else None
+    selected = selected if assumed is None else _selected(repair, sample, (assumed, assumed))
+    decisions = (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None
+    changes = measure_changes(sample, totals, probabilities=probabilities, moved=not repair.DECIDES, selected=decisions)
+    changes.assumed_cut_off = assumed
     return Summary(metrics + findings.metrics, scope, lines, changes, findings)
 
 

@@ -41,7 +41,9 @@ def sample_of(examined: Examined, before: Scored, after: Floats) -> Sample:
     )
 
 
-def changes_of(sample: Sample, selected: tuple[Bools, Bools] | None, *, moved: bool = True) -> Changes:
+def changes_of(
+    examined: Examined, sample: Sample, selected: tuple[Bools, Bools] | None, *, moved: bool = True
+) -> Changes:
     # The largest rise of all could be that of a person in a group too small to show.
     shown = np.ones(len(sample.before), dtype=bool)
     for attribute, groups in sample.groups.items():
@@ -50,7 +52,10 @@ def changes_of(sample: Sample, selected: tuple[Bools, Bools] | None, *, moved: b
     totals = Totals.of(Repaired(sample.before[shown], sample.after[shown]), pick(sample.weights, shown))
     totals.lowest_score = float(sample.before.min())
     probabilities = sample.scored.kind == "probability"
-    return measure_changes(sample, totals, probabilities=probabilities, moved=moved, selected=selected)
+    changes = measure_changes(sample, totals, probabilities=probabilities, moved=moved, selected=selected)
+    if moved and all(column.cut_off == "assumed" for column in examined.inputs.columns.values()):
+        changes.assumed_cut_off = sample.scored.threshold
+    return changes
 
 
 def repair_sentence(opening: str, figures: Sequence[str], changes: Changes) -> str:

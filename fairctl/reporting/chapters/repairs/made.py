@@ -48,7 +48,9 @@ def made_part(examined: Examined) -> Part | None:
     stages = stages_of(repair, sample) if repair else {}
     metrics = (score_figures(sample, stages) if moved else []) + decision_figures(sample, selected)
     metrics += stratum_figures(sample, largest_strata(repair, sample)) if repair and moved else []
-    changes = changes_of(sample, (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None, moved=moved)
+    changes = changes_of(
+        examined, sample, (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None, moved=moved
+    )
 
     part = Part(TITLE, _intro(inputs.repair, names[0], names[-1]), winners_chart("winners", changes, names[0]))
     part.sentences = [repair_sentence("The repair takes", _clauses(metrics), changes)]

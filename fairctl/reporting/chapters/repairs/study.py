@@ -88,7 +88,7 @@ class Study:
 
     def part(self) -> Part:
         sample, everyone = self._sample, range(len(self._names))
-        changes = changes_of(sample, self._selected())
+        changes = changes_of(self._examined, sample, self._selected())
         part = Part(TITLE, INTRO.format(score=self._score), winners_chart("winners-trial", changes, self._score))
         part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
         if any(self._epsilons):
