@@ -277,7 +277,7 @@ def test_a_level_with_no_claim_is_not_given_away(policies):
 
 
 def test_values_too_close_for_a_slope_share_a_knot():
-    frame = pl.DataFrame({"p": [0.0, 1e-320, 1e-310, 0.5, 1] * 8, "y": [1, 1, 0, 0, 0] * 8})
+    frame = pl.DataFrame({"chance": [0.0, 1e-320, 1e-310, 0.5, 1] * 8, "y": [1, 1, 0, 0, 0] * 8})
     assert np.isfinite(scores_of(frame, fairctl.train(frame, label="y"))).all()
 
 
@@ -289,3 +289,9 @@ def test_a_rare_outcome_gets_no_flattering_ratio():
     model = fairctl.train(frame, label="y", sensitive="male", favourable="low", strength=0)
     assert {one.metric: one.after is None for one in model.training.groups} == {"impact_ratio": True, "w1": False}
     assert "--approve" in repr(model)
+
+
+def test_points_average_zero_so_that_the_base_is_typical(policies):
+    model = priced(policies, "poisson")
+    card, years = model.scorecard(), policies["years"].to_numpy()
+    assert card["points"][0] == pytest.approx(np.average(np.log(scores_of(policies, model)), weights=years))

@@ -32,7 +32,7 @@ def remarks(shapes: Shapes, exposure: str | None, averaged: list[str], effective
         lines.append(f"The score is a rate per unit of {quoted(exposure)}.")
     if averaged:
         lines.append(
-            f"Both fits are discrimination-free: {listed(averaged)} was fitted, and then averaged out. "
+            f"Both fits are discrimination-free: the effect of {listed(averaged)} was fitted, and then averaged out. "
             "Groups still differ as far as their other features do."
         )
     if effective_rows is not None:

@@ -56,12 +56,14 @@ class Procedure:
     def train(self, regression: Regression, links: Links, rows: FeatureRows, plan: Plan, notes: Notes) -> Trained:
         penalties: list[Term] = [links.penalty(plan.strength)] if plan.strength else []
         fit, parity = evened(regression, penalties, rows, plan, notes)
+        baseline = regression.centred(regression.plain.theta)
         if fit is regression.plain:
-            baseline = coefficients = _balanced(regression, fit.theta, rows)
+            baseline = coefficients = _balanced(regression, baseline, rows)
         else:
-            baseline = regression.balanced(regression.plain.theta, regression.predictor.linear(regression.plain.theta))
-            coefficients = _balanced(regression, regression.recalibrated(fit.theta), rows)
-        state = TrainedState.of(coefficients, fit.theta, fit.objective.curvature(fit.theta), regression.predictor.unit)
+            baseline = regression.balanced(baseline, regression.predictor.linear(baseline))
+            coefficients = _balanced(regression, regression.centred(regression.recalibrated(fit.theta)), rows)
+        curvature, unit = fit.objective.curvature(fit.theta), regression.predictor.unit
+        state = TrainedState.of(coefficients, regression.centred(fit.theta), curvature, unit)
         return Trained(state, baseline, fit.solution.converged, losses(fit.solution), parity)
 
     def require_tunable(self, model: Model, given: FinetuneSettings) -> None:
@@ -96,7 +98,7 @@ class Procedure:
 
     def plain_coefficients(self, regression: Regression, rows: FeatureRows) -> Floats:
         """The model that a comparison sets the methods against."""
-        return _balanced(regression, regression.plain.theta, rows)
+        return _balanced(regression, regression.centred(regression.plain.theta), rows)
 
 
 def losses(solution: Solution) -> list[Measurements]:

@@ -12,6 +12,7 @@ from fairctl.models.engine.design import Design
 from fairctl.models.engine.objective import Deviance, Predictor, Quadratic, Sum, Term, null_fit
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.engine.solver import Solution, gauss_newton
+from fairctl.models.engine.terms import Line
 from fairctl.models.engine.wiggle import FIRST_STIFFNESS, Noise, Wiggle
 from fairctl.stats.families import LOGISTIC, Family
 
@@ -110,11 +111,28 @@ class Regression:
         """θ with the intercept that gives the scores the labels' total. `linear` is θ's own."""
         return rescaled(theta, self.family.balance(self.labels, linear, self.weights), 1.0)
 
+    def centred(self, theta: Floats) -> Floats:
+        """The same scores, with each term's mean over the rows moved into the intercept, so that 0 is typical.
+
+        Lines stay as they are, and so do terms in which one of two levels is the base.
+        """
+        moved, masses = theta.copy(), self._masses
+        for term, span in zip(self.shapes.terms, self.shapes.spans, strict=True):
+            if not isinstance(term, Line) and abs(masses[span].sum() - 1) < 1e-11:
+                mean = masses[span] @ theta[span]
+                moved[span] -= mean
+                moved[0] += mean
+        return moved
+
     def recalibrated(self, theta: Floats) -> Floats:
         """Undo a penalty's pull toward the mean. There must be no offset."""
         # The wiggle stays on, so that separable data still give finite coefficients.
         restraint = 2 * self.wiggle.penalty().evaluate(theta)[0]
         return rescaled(theta, *self.calibration(self.predictor.linear(theta), restraint))
+
+    @cached_property
+    def _masses(self) -> Floats:
+        return self.predictor.design.sums(self.weights / self.weights.sum())
 
     @cached_property
     def _smoothed(self) -> tuple[Wiggle, Floats]:
