@@ -1,5 +1,6 @@
 """A bounded random sample of rows that stream by, the same however they are cut into batches."""
 
+import math
 import threading
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fairctl.base.arrays import Bools, Ints, scramble
+from fairctl.base.arrays import Bools, Ints, blocks, scramble
 from fairctl.tables.columns.numbers import value_type
 from fairctl.tables.table import Table, View
 
@@ -20,16 +21,19 @@ class RowSample:
         self.offered = 0
         self._table, self._most = table.whole, most
         self._names = list(dict.fromkeys(table.resolve(name) for name in columns if name))
-        self._cut = np.uint64(2**64 - 1)
+        # Where the rows are counted, nearly all of them can be ruled out from the start.
+        share = (most + 10 * math.sqrt(most) + 50) / (table.known_rows or 1)
+        self._cut = np.uint64(min(int(share * 2**64), 2**64 - 1))
         self._kept: list[pa.Table] = []
         self._lock = threading.Lock()
 
     def candidates(self, batch: Table, among: Bools | None = None) -> Ints:
-        """The rows of this batch that may end up in the sample. `among` marks those that count at all."""
-        rows = np.arange(batch.rows) if among is None else np.flatnonzero(among)
+        """The rows of this batch that may end up in the sample. `among` marks those that --where chose."""
         with self._lock:
-            self.offered += len(rows)
-        return rows[_ranks(rows + batch.first_row) <= self._cut]
+            self.offered += batch.rows if among is None else int(np.count_nonzero(among))
+        positions = np.arange(batch.first_row, batch.first_row + batch.rows)
+        low = np.concatenate([_ranks(positions[block]) <= self._cut for block in blocks(batch.rows, 1 << 14)])
+        return np.flatnonzero(low if among is None else low & among)
 
     def keep(self, batch: Table, rows: Ints, arrays: Sequence[np.ndarray]) -> None:
         """`arrays` hold one value for each of `rows`, the batch's candidates."""
