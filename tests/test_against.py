@@ -132,3 +132,12 @@ def test_a_word_for_unknown_that_was_once_a_group_has_not_vanished():
     baseline.definitions = 1
     audit = fairctl.audit(rows, label="y", against=baseline, **ROLES)
     assert audit.passed and "no longer a group" in warnings(audit)
+
+
+def test_a_noisy_small_group_does_not_hide_a_large_ones_error_rates():
+    def audit(granted, **more):
+        deserving = selections(A=(1400, 2000), B=(granted, 1000), C=(1, 5)).with_columns(y=1)
+        others = selections(A=(200, 2000), B=(800 - granted, 1000), C=(1, 5)).with_columns(y=0)
+        return fairctl.audit(pl.concat([deserving, others]), label="y", **ROLES, **more)
+
+    assert ("equal_opportunity_gap", "B") in failures(audit(450, against=audit(700)))

@@ -30,3 +30,13 @@ def test_against_reads_version_1(sh):
     line = f"fairctl audit {KEPT}/synthetic_rows.csv --score model --sensitive sex,town --label y --favourable high"
     checks = json.loads(sh(f"{line} --against {KEPT}/audit.json --format json").out)["checks"]
     assert {"impact_ratio", "auc", "w1"} <= {check["metric"] for check in checks if check["regression"]}
+
+
+def test_version_2_of_an_audit_opens_whole():
+    path = KEPT.parent / "v2" / "audit.json"
+    saved, audit = json.loads(path.read_text()), fairctl.Audit.load(path)
+    loaded = json.loads(audit.to_json())
+    assert {key: loaded[key] for key in saved if key != "version"} == {k: v for k, v in saved.items() if k != "version"}
+    assert audit.segments and {check.segment for check in audit.checks} == {None, *audit.segments}
+    options = {"score": "model", "sensitive": "sex", "favourable": "high", "approve": 0.5, "by": "town"}
+    assert fairctl.audit(KEPT / "synthetic_rows.csv", against=path, **options).passed

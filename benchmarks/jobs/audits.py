@@ -22,4 +22,12 @@ def audit():
     line("The same, in process (the peer as above)", inside, "Fairlearn", peer)
 
 
+def large_audit():
+    path = tables.scored(FOLDER, 10_000_000)
+    peer = shell(f"""python -c 'import polars; polars.read_parquet("{path}").sort("score")'""")
+    ours = shell(f"fairctl audit {path} {GROUPS} --label label")
+    line("`audit`, 10 million rows, two attributes, labels", ours, "polars reads and sorts it", peer)
+
+
 USUAL = [audit]
+ON_REQUEST = [large_audit]

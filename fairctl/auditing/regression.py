@@ -15,8 +15,9 @@ from fairctl.auditing.settings import AuditSettings
 from fairctl.base.errors import listed, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.catalogue import CATALOGUE
-from fairctl.metrics.disparity import pairs
+from fairctl.metrics.disparity import ONE_SIDED_LABELS, pairs
 from fairctl.metrics.record import Metric
+from fairctl.stats.estimate import UNIFORM
 from fairctl.stats.intervals import critical_value, difference_bounds
 
 HARMED_BELOW = 0.8
@@ -44,42 +45,96 @@ def regressions(earlier: AuditFindings, checker: Checker, settings: AuditSetting
     ]
     headlines = comparable(headlines, earlier, audit, notes, tolerance=tolerance is not None)
     require(headlines, "The --against audit has no metric to compare with. Make a new baseline.")
-    watched = [_paired(old, earlier, audit) for old in headlines]
-    # An unchanged model should pass them all at once.
-    count = len(watched) + len(attributes)
-    checks = []
-    for one in watched:
-        check = _compared(one, checker, count, tolerance)
-        # A segment may have too few rows this time, and the whole table is compared all the same.
-        checks += [check] if check.value is not None or check.segment is None else []
-        if check.metric == "impact_ratio" and check.segment is None and check.verdict == "pass":
-            checks += _newly_harmed(one, earlier, checker, count, tolerance)
     if added := [name for name in checker.attributes if not same_attribute(name, attributes)]:
         notes.warn(f"Not compared with --against, which does not have them: {listed(added)}.")
-    return checks + group_checks(earlier, checker, attributes, count, notes)
+    comparison = Comparison(earlier, checker, len(headlines) + len(attributes), tolerance)
+    checks = [check for old in headlines for check in comparison.checks(old)]
+    return checks + group_checks(earlier, checker, attributes, comparison.count, notes)
 
 
-def _paired(old: Metric, earlier: AuditFindings, audit: AuditFindings) -> Watched:
-    attribute = old.attribute and (same_attribute(old.attribute, list(audit.groups)) or old.attribute)
-    new = audit.get(old.metric, attribute, segment=old.segment)
-    opportunity = "fpr" if audit.outcome.low_is_favourable else "tpr"
-    rates = {"equal_opportunity_gap": [opportunity], "equalized_odds_gap": ["tpr", "fpr"]}.get(old.metric)
-    if not (rates and attribute and new and new.value is None and old.segment is None):
-        return Watched(old, new, attribute)
-    # In a small month, a small group may have nobody of one outcome. The other groups can still be compared.
-    both = [
-        group
-        for group in audit.compared_groups(attribute)
-        if all(
-            (found := side.get(rate, name, group)) and found.value is not None
-            for rate in rates
-            for side, name in ((earlier, old.attribute), (audit, attribute))
-        )
-    ]
-    if len(both) < 2 or "is undefined for" not in (new.note or ""):
-        return Watched(old, new, attribute)
-    old, new = (_gap_among(both, rates, side, metric) for side, metric in ((earlier, old), (audit, new)))
-    return Watched(old, new, attribute, len(rates) * pairs(len(both)))
+@dataclass(frozen=True)
+class Comparison:
+    earlier: AuditFindings
+    checker: Checker
+    count: int
+    """How many things are watched. An unchanged model should pass them all at once."""
+    tolerance: float | None
+
+    def checks(self, old: Metric) -> Iterator[Check]:
+        audit = self.checker.audit
+        attribute = old.attribute and (same_attribute(old.attribute, list(audit.groups)) or old.attribute)
+        watched = Watched(old, audit.get(old.metric, attribute, segment=old.segment), attribute)
+        if old.segment is not None:
+            # A segment may have too few rows this time. The whole table is compared all the same.
+            yield from [self._check(watched)] if watched.new and watched.new.value is not None else []
+            return
+        groups = self._groups_with_rates(watched)
+        new = watched.new
+        if len(groups) > 1 and new and new.value is None and new.note not in (UNIFORM, ONE_SIDED_LABELS):
+            # In a small month, a small group may have nobody of one outcome. The others can still be compared.
+            note = f"taken over {listed(groups)}, since another group has too few rows"
+            watched = self._among(watched, groups, pairs(len(groups)), note)
+        yield (check := self._check(watched))
+        if check.verdict == "pass":
+            yield from (
+                check for one in self._by_group(watched, groups) if (check := self._check(one)).verdict == "fail"
+            )
+
+    def _check(self, watched: Watched) -> Check:
+        """The limit is the earlier value, less the tolerance or what chance in both samples allows (Newcombe, 1998)."""
+        old, new = watched.old, watched.new
+        before, higher = old.value or 0.0, CATALOGUE[old.metric].better == "high"
+        margin = self.tolerance or 0.0
+        if self.tolerance is None and new and new.value is not None:
+            reach = math.hypot(_reach(old, down=higher), _reach(new, down=not higher))
+            margin = reach * critical_value(self.count * watched.comparisons) / critical_value()
+        margin += 1e-9 * abs(before)
+        least, most = CATALOGUE[old.metric].range
+        edge = max(least, before - margin) if higher else min(most, before + margin, 1e300)
+        limit = Limit(old.metric, watched.attribute, "min" if higher else "max", edge)
+        check = replace(self.checker, segment=old.segment).check(limit, new, watched.attribute)
+        check = replace(check, regression=True, earlier=before, proven=True)
+        if check.value is not None and (self.tolerance is None or limit.shortfall(check.value) <= 0):
+            # Chance is in the limit already.
+            return replace(check, verdict="fail" if limit.shortfall(check.value) > 0 else "pass", rows_needed=None)
+        return check
+
+    def _by_group(self, watched: Watched, groups: list[str]) -> Iterator[Watched]:
+        """An attribute's figure is its worst group's, which hides a change in any other."""
+        audit, attribute = self.checker.audit, watched.attribute or ""
+        if watched.old.metric == "impact_ratio":
+            groups = audit.compared_groups(attribute)
+            for group in groups:
+                old = self.earlier.get("impact_ratio", watched.old.attribute, group)
+                new = audit.get("impact_ratio", attribute, group)
+                if old and old.value is not None and new and new.value is not None and new.value < HARMED_BELOW:
+                    yield Watched(old, new, attribute, len(groups) - 1)
+        elif len(groups) > 2:
+            largest = max(groups, key=lambda group: audit.value("count", attribute, group) or 0)
+            yield from (self._among(watched, [group, largest], len(groups) - 1) for group in groups if group != largest)
+
+    def _rates_behind(self, metric: str) -> list[str]:
+        """Every version of the file has these, and the gap in a rate is that in its complement."""
+        opportunity = "fpr" if self.earlier.outcome.low_is_favourable else "tpr"
+        gaps = {"parity_gap": ["selection_rate"], "equal_opportunity_gap": [opportunity]}
+        return (gaps | {"equalized_odds_gap": ["tpr", "fpr"]}).get(metric, [])
+
+    def _groups_with_rates(self, watched: Watched) -> list[str]:
+        rates = self._rates_behind(watched.old.metric)
+        sides = ((self.earlier, watched.old.attribute), (self.checker.audit, watched.attribute))
+        return [
+            group
+            for group in (self.checker.audit.compared_groups(watched.attribute or "") if rates else [])
+            if all((m := side.get(rate, name, group)) and m.low is not None for rate in rates for side, name in sides)
+        ]
+
+    def _among(self, watched: Watched, groups: list[str], comparisons: int, note: str | None = None) -> Watched:
+        """The same gap, taken over these groups alone."""
+        assert watched.new
+        rates = self._rates_behind(watched.old.metric)
+        old = _gap_among(groups, rates, self.earlier, watched.old)
+        new = replace(_gap_among(groups, rates, self.checker.audit, watched.new), note=note)
+        return Watched(old, new, watched.attribute, len(rates) * comparisons)
 
 
 def _gap_among(groups: list[str], rates: list[str], audit: AuditFindings, gap: Metric) -> Metric:
@@ -88,46 +143,10 @@ def _gap_among(groups: list[str], rates: list[str], audit: AuditFindings, gap: M
     low, high = difference_bounds(tuple(bounded[:, :, None]), tuple(bounded[:, None]))
     others = ~np.eye(len(groups), dtype=bool)
     value, least, most = np.ptp(bounded[0], axis=0).max(), low[others].max(initial=0), high[others].max()
-    note = f"taken over {listed(groups)}, since another group has too few rows"
-    return replace(gap, value=float(value), low=float(least), high=float(most), worst=None, versus=None, note=note)
-
-
-def _compared(watched: Watched, checker: Checker, count: int, tolerance: float | None) -> Check:
-    """The limit is the earlier value, less what chance in both samples allows (Newcombe's method), or the tolerance."""
-    old, new = watched.old, watched.new
-    before, higher = old.value or 0.0, CATALOGUE[old.metric].better == "high"
-    margin = tolerance or 0.0
-    if tolerance is None and new and new.value is not None:
-        reach = math.hypot(_reach(old, down=higher), _reach(new, down=not higher))
-        margin = reach * critical_value(count * watched.comparisons) / critical_value()
-    margin += 1e-9 * abs(before)
-    least, most = CATALOGUE[old.metric].range
-    edge = max(least, before - margin) if higher else min(most, before + margin, 1e300)
-    limit = Limit(old.metric, watched.attribute, "min" if higher else "max", edge)
-    check = replace(checker, segment=old.segment).check(limit, new, watched.attribute)
-    check = replace(check, regression=True, earlier=before, proven=True)
-    if check.value is not None and (tolerance is None or limit.shortfall(check.value) <= 0):
-        # Chance is in the limit already.
-        return replace(check, verdict="fail" if limit.shortfall(check.value) > 0 else "pass", rows_needed=None)
-    return check
+    worst, versus = groups if len(groups) == 2 else (None, None)
+    return replace(gap, value=float(value), low=float(least), high=float(most), rows=None, worst=worst, versus=versus)
 
 
 def _reach(metric: Metric, *, down: bool) -> float:
     end = metric.low if down else metric.high
     return math.inf if end is None else abs(end - (metric.value or 0.0))
-
-
-def _newly_harmed(
-    lowest: Watched, earlier: AuditFindings, checker: Checker, count: int, tolerance: float | None
-) -> Iterator[Check]:
-    """The lowest ratio hides a fall in any group that is not the lowest."""
-    groups = checker.audit.compared_groups(lowest.attribute or "")
-    for group in groups:
-        old, new = (
-            earlier.get("impact_ratio", lowest.old.attribute, group),
-            checker.get("impact_ratio", lowest.attribute, group),
-        )
-        if old and old.value is not None and new and new.value is not None and new.value < HARMED_BELOW:
-            check = _compared(Watched(old, new, lowest.attribute, len(groups) - 1), checker, count, tolerance)
-            if check.verdict == "fail":
-                yield check
