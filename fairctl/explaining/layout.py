@@ -16,6 +16,7 @@ LARGE_PART = 0.25
 
 def explanation_sections(result: ExplanationFindings, *, detail: bool) -> list[Section]:
     title = f"{result.input}: {counted(result.rows, 'row')}, {counted(len(result.features), 'feature')}"
+    title += f", where {in_words(result.where)}" if result.where else ""
     return [
         Section(title, lines=explanation_sentences(result)),
         *driver_sections(result, detail=detail),
@@ -54,12 +55,25 @@ def subgroup_sections(result: ExplanationFindings, *, detail: bool = False) -> l
             if len(found) > SHOWN_SUBGROUPS and not detail:
                 sections[-1].lines.append(f"--detail shows {len(found) - SHOWN_SUBGROUPS} more.")
     if not sections:
-        return [Section("Subgroups", lines=["No subgroup stood out in one half of the rows and held up in the other."])]
+        none = f"No subgroup of {result.min_rows:,} rows or more stood out in one half and held up in the other."
+        return [Section("Subgroups", lines=[none, _terms(result)])]
     sections[-1].lines.append(
         "Each rule was found on some of the rows. Its figures, with 95% intervals, are from the others, and p allows "
         "for every rule tested."
     )
+    sections[-1].lines.append(_terms(result))
     return sections
+
+
+def _terms(result: ExplanationFindings) -> str:
+    low = result.favourable == "low"
+    rules = [
+        f"{score} when {'low' if low else 'high'}" if cut is None else f"{score} {'<' if low else '>='} {cut:.12g}"
+        for score, cut in result.thresholds.items()
+    ]
+    return f"Favourable: {in_words(rules)}." + (
+        "" if result.favourable else " The direction is assumed (--favourable)."
+    )
 
 
 def _is_clear(result: ExplanationFindings, gap: Gap) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 
 from fairctl.auditing.review.compared import Figures, decision_obstacle, favoured_level, in_per_cent
 from fairctl.base.arrays import Floats, Ints
-from fairctl.base.errors import counted, listed, quoted
+from fairctl.base.errors import counted, listed
 from fairctl.base.notes import Notes
 from fairctl.metrics.disparity import TOO_FEW, Group
-from fairctl.metrics.review.comparison import Comparison
+from fairctl.metrics.review.comparison import ByGroup, Comparison
 from fairctl.metrics.review.controls import GROUPS, Controlled
 from fairctl.metrics.review.design import Term
 from fairctl.metrics.scored import Scored
@@ -49,28 +49,29 @@ def add_adjusted(
     weights = members[1] if scored.weights is None else members[1] * scored.weights
     sizes = [favoured_level(group.profile).size for group in groups]
     controlled = Controlled(members[0], controls, weights, scored.counts, comparison, sizes)
-    found = {}
+
+    def with_rows(estimates: ByGroup) -> ByGroup:
+        return [replace(one, rows=group.profile.mean.rows) for one, group in zip(estimates, groups, strict=True)]
+
     if (favoured := scored.favoured) is None:
-        found["adjusted_gap"] = controlled.gaps(scored.scores)
+        figures.each["adjusted_gap"] = with_rows(controlled.gaps(scored.scores))
     elif not obstacle:
         fit = controlled.logit(favoured)
-        found["adjusted_gap"] = controlled.rate_gaps(fit)
-        found["adjusted_odds_ratio"], figures.summary["adjusted_odds_ratio"] = comparison.ratios(
-            lambda against: controlled.odds_ratios(fit, against)
-        )
+        figures.each["adjusted_gap"] = with_rows(controlled.rate_gaps(fit))
+        ratios = comparison.ratios(lambda against: with_rows(controlled.odds_ratios(fit, against)))
+        figures.add_ratios("adjusted_odds_ratio", ratios)
         if fit.separated is not None and (separating := [name for name in fit.separating if name != GROUPS]):
-            notes.warn(
+            notes.note(
                 f"Among the controls, {listed(separating)} settled the decision in "
                 f"{counted(int(fit.separated.sum()), 'row')}, which say nothing about the groups."
             )
     if in_per_cent(scored) and scored.distribution.values[0] > 0:
-        found["adjusted_percent_gap"] = controlled.percent_gaps(np.where(weights > 0, scored.scores, 1))
+        amounts = np.where(weights > 0, scored.scores, 1)
+        figures.each["adjusted_percent_gap"] = with_rows(controlled.percent_gaps(amounts))
     elif in_per_cent(scored):
         figures.add_undefined("adjusted_percent_gap", "some amounts are 0, which has no logarithm")
-    for metric, estimates in found.items():
-        figures.each[metric] = [
-            replace(estimate, rows=group.profile.mean.rows) for estimate, group in zip(estimates, groups, strict=True)
-        ]
-    for group, estimate in zip(groups, found.get("adjusted_gap", []), strict=False):
-        if estimate.value is None and group.compared:
-            notes.warn(f"There is no adjusted gap for {quoted(group.name)}: {estimate.note}.")
+    missing = [
+        (g.name, one.note) for g, one in zip(groups, figures.each["adjusted_gap"], strict=True) if one.value is None
+    ]
+    for reason in dict.fromkeys(reason for _, reason in missing if not obstacle):
+        notes.warn(f"No adjusted gap for {listed((name for name, own in missing if own == reason), 3)}: {reason}.")

@@ -1,15 +1,16 @@
 """How well prices and other amounts fit their outcomes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.base.arrays import Floats
-from fairctl.base.errors import quoted
 from fairctl.metrics.performance import NO_LABELS
 from fairctl.metrics.review.gini import gini_estimate
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate, undefined
-from fairctl.stats.families import GAUSSIAN, Family, family_named
+from fairctl.stats.families import GAMMA, GAUSSIAN, POISSON, Family, family_named
 from fairctl.stats.intervals import Mean
 
 
@@ -49,14 +50,11 @@ def chosen_family(inputs: AuditInputs) -> Family | None:
     if inputs.model and inputs.model.family.power is not None and not inputs.model.family.impossible(labels).any():
         return inputs.model.family
     if not len(labels) or labels.min() < 0 or any(scored.scores.min() <= 0 for scored in priced):
-        family = GAUSSIAN
-    elif labels.min() > 0:
-        family = family_named("gamma")
-    else:
-        counts = (labels == labels.round()).all() and labels[labels > 0].min(initial=1) == 1
-        family = family_named("poisson" if counts else "tweedie")
-    inputs.notes.note(f"The deviance is that of --family {family.name}, as {quoted(inputs.label)} suggests.")
-    return family
+        return GAUSSIAN
+    if labels.min() > 0:
+        return GAMMA
+    counts = (labels == labels.round()).all() and 1 in labels
+    return POISSON if counts else family_named("tweedie")
 
 
 def fit_to_amounts(scored: Scored, family: Family) -> dict[str, Estimate]:
@@ -66,11 +64,17 @@ def fit_to_amounts(scored: Scored, family: Family) -> dict[str, Estimate]:
     if known.weights is not None and not known.weights.all():
         known = known.take(np.flatnonzero(known.weights))
     rates = outcome_rates(known)
-    found = {"gini": gini_estimate(known.scores, rates, known.weights, known.counts)}
+    return {
+        "gini": gini_estimate(known.scores, rates, known.weights, known.counts),
+        "deviance": _deviance(known, rates, family),
+    }
+
+
+def _deviance(known: Scored, rates: Floats, family: Family) -> Estimate:
     with np.errstate(over="ignore", invalid="ignore"):
         losses = family.deviance(rates, known.scores)
         if np.isinf(losses).any():
-            return found | {"deviance": undefined(f"the {family.name} family needs scores above 0", known.people)}
-        return found | {
-            "deviance": Mean.of(losses.__getitem__, len(rates), known.weights, known.counts).estimate(least=0.0)
-        }
+            return undefined(f"the {family.name} family needs scores above 0", known.people)
+        estimate = Mean.of(losses.__getitem__, len(rates), known.weights, known.counts).estimate(least=0.0)
+    power = f" with power {family.power:g}" if family.name == "tweedie" else ""
+    return replace(estimate, note=f"that of the {family.name} family{power}")

@@ -42,6 +42,10 @@ class _Candidate:
     features: list[Conditions]
     test: Tested
 
+    @property
+    def harms_the_reference(self) -> bool:
+        return self.topic.attribute is not None and (self.rule.sign > 0) != self.topic.low_is_favourable
+
     def repeats(self, other: "_Candidate") -> bool:
         """Whether the two say the same of mostly the same rows."""
         if self.topic is not other.topic or self.rule.aim != other.rule.aim:
@@ -53,7 +57,7 @@ class _Candidate:
 def find_subgroups(
     topics: Sequence[Topic], columns: Columns, min_rows: int, rng: np.random.Generator, runner: Runner
 ) -> list[Subgroup]:
-    """The surest come first. A row that stands for many people is split, person by person."""
+    """Groups that trail their reference come first, by p-value. A row that stands for many people is split, person by person."""
     counts = topics[0].question.counts
     share = min(0.5, SEARCHED_ROWS / len(counts))
     half = rng.binomial(counts.astype(np.int64), share).astype(float)
@@ -69,7 +73,8 @@ def find_subgroups(
     for candidate, p_value in zip(candidates, holm([one.test.p_value for one in candidates]), strict=True):
         if p_value < LEVEL and not any(map(candidate.repeats, kept)):
             kept.append(replace(candidate, test=replace(candidate.test, p_value=p_value)))
-    return sorted(map(_named, kept), key=lambda one: (one.kind != "disparity", one.p_value))
+    kept.sort(key=lambda one: (one.topic.attribute is None, one.harms_the_reference, one.test.p_value))
+    return list(map(_named, kept))
 
 
 def _candidates(topic: Topic, searched: Floats, binned: list[Conditions], min_rows: int) -> list[_Candidate]:
@@ -95,7 +100,7 @@ def _named(candidate: _Candidate) -> Subgroup:
     group = versus = None
     if topic.attribute:
         group, versus = (topic.groups[place] for place in rule.contrast.groups)
-        if (rule.sign > 0) != topic.low_is_favourable:
+        if candidate.harms_the_reference:
             group, versus = versus, group
             test = replace(test, value=-test.value, low=-test.high, high=-test.low, people=test.people[::-1])
             overall = -overall

@@ -97,7 +97,8 @@ class Examiner:
         p_value = math.erfc(excess / spread / math.sqrt(2)) / 2 if spread > 0 else 1.0
         share = float(own.weights.sum() / question.weights.sum())
         people = [round(part.people[group]) for group in contrast.groups]
-        return Tested(value, value - margin, value + margin, people, share, p_value)
+        widest = math.inf if contrast.versus is None else max(abs(value), float(np.ptp(question.values)))
+        return Tested(value, max(value - margin, -widest), min(value + margin, widest), people, share, p_value)
 
 
 def _squared_residuals(question: Question, unmixing: Unmixing) -> Floats:

@@ -32,7 +32,8 @@ def percent_gaps(items: Sequence[Mean | Median], comparison: Comparison) -> ByGr
 
     def relative(item: Mean | Median) -> tuple[float, float, float]:
         low, high = item.bounds(comparison.z)
-        return item.value / base.value, max(low, 0) / base.value, high / base.value
+        # An inferred group's estimate can fall below 0.
+        return max(item.value, 0) / base.value, max(low, 0) / base.value, max(high, 0) / base.value
 
     def gap(group: int) -> Estimate:
         if base.value <= 0:
@@ -41,7 +42,7 @@ def percent_gaps(items: Sequence[Mean | Median], comparison: Comparison) -> ByGr
         ends = ratio_bounds(own, other) if math.isfinite(own[2] + other[2]) else (0.0, math.inf)
         low, high = (finite(float(end) - 1) for end in ends)
         return Estimate(
-            value=(items[group].value - base.value) / base.value, low=low, high=high, rows=items[group].rows
+            value=(max(items[group].value, 0) - base.value) / base.value, low=low, high=high, rows=items[group].rows
         )
 
     return comparison.each(gap, same=0.0)
