@@ -57,9 +57,10 @@ class _Candidate:
 def find_subgroups(
     topics: Sequence[Topic], columns: Columns, min_rows: int, rng: np.random.Generator, runner: Runner
 ) -> list[Subgroup]:
-    """Groups that trail their reference come first, by p-value. A row that stands for many people is split, person by person."""
+    """Groups that trail their reference come first, by p-value."""
     counts = topics[0].question.counts
     share = min(0.5, SEARCHED_ROWS / len(counts))
+    # A row that stands for many people is split, person by person.
     half = rng.binomial(counts.astype(np.int64), share).astype(float)
     if not 0 < half.sum() < counts.sum():
         return []
