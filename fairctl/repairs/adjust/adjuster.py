@@ -168,7 +168,7 @@ class Adjuster:
             return []
         from fairctl.models.engine.laplacian import neighbourhood
 
-        coordinates = Encoding.learn(rows.columns, Notes(), rows.weights, min_max=False)
+        coordinates = Encoding.learn(rows.columns, Notes(), rows.weights)
         near = neighbourhood(
             coordinates,
             rows.columns,
