@@ -108,8 +108,8 @@ class ParquetTable(Table):
         # The output may replace this file, which some systems refuse while it is open.
         while self._readers:
             self._readers.popitem()[1].close()
-        done = 0
-        for data in self._slices(min(1 << 18, max(1024, BATCH_VALUES // len(self.names))), coded):
+        done, rows = 0, min(1 << 18, max(1024, BATCH_VALUES // len(self.names)))
+        for data in _gathered(self._slices(rows, coded), rows // 4):
             yield data
             done += data.num_rows
         self._require_all_rows(done)
@@ -180,6 +180,16 @@ def parquet_folder(folder: Path, origin: Origin) -> Table:
         origin.remarks.warn(f"Not read from {folder}: {listing.skipped_in_words()}.")
     origin.parts = listing.parts
     return ParquetTable([Part(str(path), path, partitions(path.relative_to(folder))) for path in listing.parts], origin)
+
+
+def _gathered(slices: Iterator[pa.Table], least: int) -> Iterator[pa.Table]:
+    """Small parts are joined, since each batch has a fixed cost and becomes a row group of the output."""
+    for first in slices:
+        held, rows = [first], first.num_rows
+        while rows < least and (more := next(slices, None)) is not None:
+            held.append(more)
+            rows += more.num_rows
+        yield pa.concat_tables(held).combine_chunks() if held[1:] else first
 
 
 def _common_schema(schemas: list[pa.Schema], name: str) -> pa.Schema:
