@@ -7,11 +7,14 @@ SHELL := bash
 
 demo: .venv/installed
 	mkdir -p demo
-	$(BIN)/fairctl train sample_data/adult_train.parquet --label income --positive high \
-		--sensitive sex,race --ignore married -o demo/model.json
+	$(BIN)/fairctl train sample_data/adult_train.parquet --label income --positive high --sensitive sex,race -q -o demo/model.json
+	$(BIN)/fairctl predict sample_data/adult_train.parquet --model demo/model.json -o demo/scored.parquet
+	$(BIN)/fairctl audit demo/scored.parquet --sensitive sex --favourable high --approve 0.25
+	$(BIN)/fairctl mitigate demo/scored.parquet --method adjust --sensitive sex --features all --ignore race \
+		--label income --positive high --epsilon 0.2 --save demo/adjustment.json -q -o /dev/null
 	$(BIN)/fairctl predict sample_data/adult_test.parquet --model demo/model.json \
-		| $(BIN)/fairctl mitigate --sensitive sex,race \
-		| $(BIN)/fairctl audit --sensitive sex,race --label income --positive high
+		| $(BIN)/fairctl mitigate --transport demo/adjustment.json -q \
+		| $(BIN)/fairctl audit --sensitive sex --label income --positive high --favourable high --approve 0.25 --min impact_ratio=0.8
 
 test: .venv/installed-test
 	$(BIN)/pytest -n auto --maxprocesses 4

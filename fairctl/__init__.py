@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fairctl.explaining.result import Explanation
     from fairctl.models.model import Model
     from fairctl.repairs.adjust.fitted import Adjustment
+    from fairctl.repairs.applying import RepairedRows
     from fairctl.repairs.thresholds.fitted import Thresholds
     from fairctl.repairs.transport.fitted import Transport
     from fairctl.reporting.report import Report
@@ -28,6 +29,7 @@ __all__ = [
     "Explanation",
     "InputError",
     "Model",
+    "RepairedRows",
     "Report",
     "Rows",
     "Search",
@@ -51,6 +53,7 @@ _CLASS_HOMES = {
     "Comparison": "comparing.result",
     "Explanation": "explaining.result",
     "Model": "models.model",
+    "RepairedRows": "repairs.applying",
     "Report": "reporting.report",
     "Rows": "results.rows",
     "Search": "searching.result",

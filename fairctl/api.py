@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fairctl.comparing.result import Comparison
     from fairctl.explaining.result import Explanation
     from fairctl.models.model import Model
+    from fairctl.repairs.applying import RepairedRows
     from fairctl.reporting.report import Report
     from fairctl.results.rows import Rows
     from fairctl.searching.result import Search
@@ -47,7 +48,7 @@ def predict(data: "Data", settings: PredictSettings) -> "Rows":
 
 
 @keywords_from(MitigateSettings)
-def mitigate(data: "Data", settings: MitigateSettings) -> "Rows":
+def mitigate(data: "Data", settings: MitigateSettings) -> "RepairedRows":
     """Repair any model's scores: the rows with a `fair_score` or, for thresholds, a `fair_decision`."""
     from fairctl.repairs.mitigate import mitigate
 
