@@ -78,7 +78,10 @@ def test_deviance_is_scikit_learns(family):
     np.testing.assert_allclose(family.link(scores), linear, atol=1e-12)
 
 
-def test_the_design_is_its_dense_matrix(runner):
+@pytest.mark.parametrize("ratio", [0, 100])
+def test_the_design_is_its_dense_matrix(runner, monkeypatch, ratio):
+    monkeypatch.setattr("fairctl.models.engine.design.SPARSE_RATIO", ratio)
+    monkeypatch.setattr("fairctl.models.engine.design.SPARSE_WORK", 0)
     rng = np.random.default_rng(1)
     columns, shapes = mixed(rng, 300)
     design, matrix = shapes.design(columns, runner), dense(shapes, columns)

@@ -22,7 +22,8 @@ from fairctl.results.display import Displayed
 from fairctl.sql.export import Exportable
 from fairctl.stats.families import LOGISTIC, Family, family_named
 from fairctl.tables.appending import AnyFrame, apply_to_frame
-from fairctl.tables.columns.encoding import CategoryFeature, CodedFeature, Encoding
+from fairctl.tables.columns.encoding import Encoding
+from fairctl.tables.columns.feature_kinds import CategoryFeature, CodedFeature
 from fairctl.tables.columns.features import Columns
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.conventions import Conventions

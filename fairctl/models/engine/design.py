@@ -12,6 +12,10 @@ from fairctl.base.runner import Runner
 
 BLOCK_ROWS = 1 << 16
 TILE_VALUES = 1 << 20
+SPARSE_RATIO = 16
+"""A dense tile wastes most of its arithmetic, and still wins until a row has this many columns for each entry."""
+SPARSE_WORK = 5e8
+"""Less arithmetic than this is done before SciPy would be imported."""
 Rows = slice | Ints
 
 
@@ -159,8 +163,7 @@ class Design:
     def gram(self, weights: Floats) -> Floats:
         """XᵀWX, for weights of 0 or more."""
         roots = np.sqrt(weights)
-        # A dense tile wastes most of its arithmetic, and still wins until nearly all of it is 0.
-        sparse = self.size > 16 * self._per_row and len(self) * self.size**2 > 2e9
+        sparse = self.size > SPARSE_RATIO * self._per_row and len(self) * self.size**2 > SPARSE_WORK
 
         def piece(rows: slice) -> Floats:
             if sparse:

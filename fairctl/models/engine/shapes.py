@@ -17,7 +17,8 @@ from fairctl.base.runner import THREADED_ROWS, Runner
 from fairctl.models.engine.design import Design, spans_of
 from fairctl.models.engine.terms import EXACT_ROWS, Curve, Line, Product, Shape, Steps
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.encoding import MOST_LEVELS, Surprises, require_values, require_width, varying
+from fairctl.tables.columns.encoding import Surprises, require_values, require_width, varying
+from fairctl.tables.columns.feature_kinds import MOST_LEVELS
 from fairctl.tables.columns.features import Columns, Values, row_count
 from fairctl.tables.table import Table
 

@@ -13,7 +13,7 @@ from fairctl.base.arrays import Floats, Ints, code_type
 from fairctl.base.errors import require
 from fairctl.models.engine.design import Coded, Dense
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.encoding import CategoryFeature, KnottedFeature, NumberFeature
+from fairctl.tables.columns.feature_kinds import CategoryFeature, KnottedFeature, NumberFeature
 from fairctl.tables.columns.features import Columns
 from fairctl.tables.columns.groups import group_label
 from fairctl.tables.columns.knots import interpolated, positions
