@@ -112,6 +112,8 @@ def test_a_weak_small_group_blocks_the_verdict_until_it_is_left_out():
     frame[GROUPS] = frame[GROUPS].mul(1 - frame.native, axis=0)
     options = {"membership": {"race": [*GROUPS, "native"]}}
     assert fairctl.audit(frame, **options).value("impact_ratio", "race") is None
+    audit = fairctl.audit(frame, min_share=0.02, **options)
+    assert audit.value("impact_ratio", "race") < 0.8 and audit.left_out == {"race": ["native"]}
 
 
 def test_counts_are_rows_repeated_and_blank_rows_are_unknown():

@@ -65,7 +65,7 @@ def explain_inputs(
         rows=inputs.table.rows,
         input=inputs.table.origin.name,
         where=list(settings.where),
-        label=inputs.label,
+        label=inputs.label if any(topic.attribute is None for topic in topics) else None,
         favourable=settings.favourable,
         thresholds={name: inputs.scored[name].threshold for name in captured},
         inferred=[inferred.attribute for inferred in inputs.review.memberships],

@@ -64,6 +64,7 @@ class ExplanationFindings(Findings):
     input: str
     where: list[str]
     label: str | None
+    """The outcome whose misses were searched."""
     favourable: Literal["high", "low"] | None
     thresholds: dict[str, float | None]
     """With a cut-off, a subgroup's disparity is in the favourable rate. Without one, it is in the score."""

@@ -12,6 +12,10 @@ SHOWN_FEATURES = 8
 SHOWN_GROUPS = 4
 SHOWN_SUBGROUPS = 6
 LARGE_PART = 0.25
+HOW_FOUND = (
+    "Each rule was found on some of the rows. Its figures, with 95% intervals, are from the others, and p allows for "
+    "every rule tested."
+)
 
 
 def explanation_sections(result: ExplanationFindings, *, detail: bool) -> list[Section]:
@@ -54,14 +58,15 @@ def subgroup_sections(result: ExplanationFindings, *, detail: bool = False) -> l
             sections += _subgroups(result, found if detail else found[:SHOWN_SUBGROUPS])
             if len(found) > SHOWN_SUBGROUPS and not detail:
                 sections[-1].lines.append(f"--detail shows {len(found) - SHOWN_SUBGROUPS} more.")
-    if not sections:
-        none = f"No subgroup of {result.min_rows:,} rows or more stood out in one half and held up in the other."
-        return [Section("Subgroups", lines=[none, _terms(result)])]
-    sections[-1].lines.append(
-        "Each rule was found on some of the rows. Its figures, with 95% intervals, are from the others, and p allows "
-        "for every rule tested."
-    )
-    sections[-1].lines.append(_terms(result))
+    lines = [HOW_FOUND] if sections else []
+    topics = {attribute: f"the gap by {attribute} stands out" for attribute in result.groups}
+    missing = [words for attribute, words in topics.items() if all(s.attribute != attribute for s in result.subgroups)]
+    if result.label and all(subgroup.attribute for subgroup in result.subgroups):
+        missing.append(f"the scores miss {result.label}")
+    if missing:
+        lines.append(f"No subgroup of {result.min_rows:,} rows or more held up in which {', or '.join(missing)}.")
+    sections = sections or [Section("Subgroups")]
+    sections[-1].lines += [*lines, _terms(result)]
     return sections
 
 
