@@ -12,6 +12,7 @@ from fairctl.stats.intervals import Mean, Rate
 
 FEWEST_ROWS = 30
 """A proxy is too weak for a group if it says less about it than this many known members would."""
+SMALL_SHARE = 0.05
 
 
 class BlendedCounts(Counts):
@@ -74,13 +75,22 @@ class Unmixing:
         self.totals: Floats = weighted.sum(axis=1)
         self.people: Floats = probabilities.sum(axis=0) if counts is None else counts @ probabilities
         """Each group's expected members."""
-        inverse, separable = _inverse(weighted @ probabilities)
-        self.regression = Blend((inverse @ weighted).T, self.totals, self.people, counts)
         self.weighted = Blend(weighted.T / np.where(self.totals > 0, self.totals, 1), self.totals, self.people, counts)
         # A small group that the proxy does pick out is as good as a small known group.
         enough = np.minimum(FEWEST_ROWS, self.weighted.sizes / 2)
-        self.estimable: Bools = separable & (self.regression.sizes >= enough)
-        """Whether the probabilities tell each group from the others well enough for an estimate."""
+        small = (self.totals > 0) & (self.totals < SMALL_SHARE * self.totals.sum())
+        while True:
+            inverse, separable = _inverse(weighted @ probabilities)
+            self.regression = Blend((inverse @ weighted).T, self.totals, self.people, counts)
+            self.estimable: Bools = separable & (self.regression.sizes >= enough)
+            """Whether the probabilities tell each group from the others well enough for an estimate."""
+            if not (weak := np.flatnonzero(small & ~self.estimable)).size:
+                break
+            # The doubt about such a group would spread to all, so it is taken to be like those it is blended with.
+            weakest = weak[(self.regression.sizes * separable)[weak].argmin()]
+            small[weakest], kept = False, np.arange(len(small)) != weakest
+            weighted, probabilities = weighted * kept[:, None], probabilities * kept
+            probabilities /= np.maximum(probabilities.sum(axis=1, keepdims=True), 1e-300)
 
 
 def _inverse(gram: Floats) -> tuple[Floats, Bools]:
