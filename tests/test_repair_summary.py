@@ -202,3 +202,9 @@ def test_a_saved_repair_refuses_what_was_settled_at_its_fit(scored):
     ):
         with pytest.raises(fairctl.InputError, match=r"[fF]it again|no column 'n'"):
             fair(scored, transport=fitted, **options)
+
+
+def test_coarse_scores_are_told_of_splitting_unless_they_are_split(scored):
+    coarse = scored.with_columns(pl.col("score").round(1))
+    assert "only 11 different scores" in text(fairctl.mitigate(coarse, sensitive="sex"))
+    assert "--ties split" not in text(fairctl.mitigate(coarse, sensitive="sex", ties="split", id="id"))

@@ -14,7 +14,7 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def natural_bounds(scores: Floats, kind: Kind = "probability") -> Bounds:
+def natural_bounds(scores: Floats, kind: Kind) -> Bounds:
     if scores.min() < 0:
         return "none"
     return "probability" if kind in ("probability", "decision") and scores.max() <= 1 else "non-negative"

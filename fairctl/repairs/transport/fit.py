@@ -45,6 +45,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         rows.scores,
         rows.weights,
         levels,
+        [attribute.known for attribute in known],
         runner,
         scheme=settings.scheme,
         bounds=bounds,
@@ -53,7 +54,6 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         strata=stratum_of_row,
         level_up=settings.favourable if settings.level_up else None,
         people=rows.counts,
-        known=[attribute.known for attribute in known],
     )
     names = [attribute.column for attribute in known]
     try:
@@ -64,11 +64,11 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
             notes.note(f"The least correction that meets the target on the calibration rows is --epsilon {chosen}")
         chain = fitter.chain(epsilons)
     except TooFewCells as error:
+        place = f"any stratum of {table.origin.name}" if within else table.origin.name
         raise InputError(
             f"{listed(names[a] for a in error.attributes)} has fewer than two groups of "
-            f"{counted(fitter.min_cell, 'row')} "
-            f"or more in {table.origin.name}, so there is nothing to equalise. Use more rows, "
-            "or lower --min-cell."
+            f"{counted(fitter.min_cell, 'row')} or more in {place}, so there is nothing to equalise. "
+            "Use more rows, or lower --min-cell."
         ) from None
     return Transport(
         score=table.resolve(column).strip(),

@@ -18,6 +18,7 @@ from fairctl.repairs.repair import Findings, Repaired, SavedRepair
 from fairctl.repairs.transport.schemes import Chain, StagedScores, draws_of
 from fairctl.repairs.transport.stage import CellMap, Stage
 from fairctl.repairs.transport.strata import match_strata, require_strata
+from fairctl.repairs.transport.ties import tie_sections
 from fairctl.repairs.transport.treatment import treatment_findings
 from fairctl.tables.columns.draws import draws_for
 from fairctl.tables.columns.groups import Attribute
@@ -168,7 +169,9 @@ class Transport(SavedRepair):
             )
 
         stratum_names = [cell_name(self.within, levels) for levels in self.strata]
-        return treatment_findings(sample, self.attributes, levels, strata, stratum_names, fair)
+        findings = treatment_findings(sample, self.attributes, levels, strata, stratum_names, fair)
+        findings.sections += tie_sections(sample, split=self.id is not None)
+        return findings
 
     def small_cells(self) -> dict[str, int]:
         """The cells that have no map, with their rows."""

@@ -52,6 +52,8 @@ class Fitter:
     scores: Floats
     weights: Floats | None
     levels: Sequence[Ints]
+    known: Sequence[int]
+    """How many levels of each attribute are real groups. The level after them holds the unknown rows."""
     runner: Runner
     scheme: Scheme = "nested"
     bounds: Bounds = "none"
@@ -61,8 +63,6 @@ class Fitter:
     level_up: End | None = None
     people: Floats | None = None
     """How many each row stands for."""
-    known: Sequence[int] = ()
-    """How many levels of each attribute are real groups. The level after them holds the unknown rows."""
     _stages: dict[tuple[object, ...], Stage] = field(default_factory=dict)
     _moves: dict[int, Moved] = field(default_factory=dict)
 
@@ -94,7 +94,7 @@ class Fitter:
         kept = slice(None) if self.weights is None else self.weights > 0
         for attribute, codes in enumerate(self.levels):
             sizes = tally(codes[kept], int(codes.max()) + 1, pick(self.people, kept))
-            if (sizes[: self.known[attribute] if self.known else None] >= self.min_cell).sum() < 2:
+            if (sizes[: self.known[attribute]] >= self.min_cell).sum() < 2:
                 raise TooFewCells([attribute])
 
     def _stage(self, scores: Floats, attributes: list[int]) -> Stage:
@@ -102,7 +102,7 @@ class Fitter:
         cells = []
         for (stratum, *levels), rows in zip(found.keys, found.rows(), strict=True):
             rows = rows if self.weights is None else rows[self.weights[rows] > 0]
-            known = not self.known or all(level < self.known[a] for a, level in zip(attributes, levels, strict=True))
+            known = all(level < self.known[a] for a, level in zip(attributes, levels, strict=True))
             cells.append(_Cell(stratum, levels, known, scores[rows], pick(self.weights, rows), pick(self.people, rows)))
         guarded = self.bounds != "probability" and sum(cell.size for cell in cells) >= FEWEST_ROWS
         tails = Tails(low=self.bounds == "none", high=True) if guarded else None

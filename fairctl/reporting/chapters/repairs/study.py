@@ -73,10 +73,10 @@ class Study:
             rows.scores,
             rows.weights,
             [found.codes for found in groups],
+            [found.known for found in groups],
             examined.runner,
             bounds=natural_bounds(rows.scores, rows.kind),
             people=rows.counts,
-            known=[found.known for found in groups],
         )
         self._fitter.require_two_groups_each()
         self._exact = [0.0] * len(self._names)
