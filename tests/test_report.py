@@ -105,6 +105,7 @@ def test_many_groups_and_attributes_stay_under_the_size_limit():
 def test_saved_results_can_be_rendered(sh, scored):
     fairctl.audit(scored, sensitive="sex,region", max={"w1": 0.01}).save("audit.json")
     assert "NOT MET" in sh("fairctl report audit.json", 1).out
+    assert "--delimiter is for CSV" in sh("fairctl report audit.json --delimiter tab", 2).err
     fairctl.compare(GERMAN, folds=2, **GERMAN_ROLES).save("compare.json")
     assert "Methods compared" in sh("cat compare.json | fairctl report").out
 
@@ -185,3 +186,26 @@ def test_other_cut_offs_follow_the_favourable_end(scored):
     cut_offs, ratios = drawing_of(report, "thresholds-sex").panels[""]["score"]
     rates = np.array([(own["score"].to_numpy()[:, None] < cut_offs).mean(axis=0) for _, own in scored.group_by("sex")])
     assert ratios == pytest.approx(rates.min(axis=0) / rates.max(axis=0))
+
+
+def test_a_report_with_features_opens_with_the_drivers_and_the_worst_subgroup():
+    rng = np.random.default_rng(2)
+    sex, branch = rng.choice(["F", "M"], 3000), rng.choice(["north", "south", "east", "west"], 3000)
+    hours = rng.normal(40 - 5 * (sex == "F"), 3)
+    pay = 1000 * hours - 9000 * ((sex == "F") & (branch == "east")) + rng.normal(0, 500, 3000)
+    rows = pl.DataFrame({"sex": sex, "branch": branch, "hours": hours, "score": pay})
+    options = {"sensitive": "sex", "favourable": "high", "features": "branch,hours"}
+    for report in (fairctl.report(rows, **options), fairctl.report(fairctl.explain(rows, **options))):
+        opening = unescape(report.html.partition("<main>")[0])
+        assert "hours" in opening and "east" in opening
+        drivers = drawing_of(report, "drivers-sex-F-score")
+        assert (drivers.labels[0], drivers.values[0]) == ("hours", pytest.approx(-5000, rel=0.06))
+
+
+def test_the_recorded_command_makes_the_same_page(sh):
+    rows = selections(**{"A, senior": (9, 30), "B": (20, 30), "C": (5, 9)}).with_row_index("id")
+    rows.drop("g").write_csv("s.csv")
+    rows.drop("score").write_csv("people.csv")
+    options = """--join people.csv --id id --sensitive g --where 'g!=C,D' --where 'id>0' --reference '"A, senior"'"""
+    page = sh(f"fairctl report s.csv {options}").out
+    assert sh(unescape(re.search(r">(fairctl report .*?)</td>", page)[1])).out == page

@@ -2,6 +2,7 @@ import sys
 from typing import Annotated, Literal
 
 from fairctl.base.errors import require
+from fairctl.base.files import together
 from fairctl.base.options import OUTPUT, Option
 from fairctl.base.settings import Settings
 from fairctl.cli.findings import exit_by_verdict
@@ -33,8 +34,9 @@ def report(session: Session, settings: ReportSettings, to: PageOutput) -> None:
     )
     if to.figures is None:
         to.refuse("needs --figures", "figure_format")
-    page = report(session.table(), settings)
-    session.console.notes(page.notes)
-    page.save(to.output, figures=to.figures, figure_format=to.figure_format)
+    with together():
+        page = report(session.table(), settings)
+        session.console.notes(page.notes)
+        page.save(to.output, figures=to.figures, figure_format=to.figure_format)
     if isinstance(page.findings, Audit):
         exit_by_verdict(session, page.findings, already_shown=False)

@@ -8,6 +8,8 @@ from fairctl.auditing.views.gaps import Compared, beyond_chance
 from fairctl.auditing.views.sentences import gap_size, levels_in_words, points_words, ratio_words
 from fairctl.metrics.record import Metric
 
+LEADING_CHECKS = 4
+
 
 @dataclass
 class Bar:

@@ -17,10 +17,9 @@ from fairctl.render.text import INTERVAL, printable
 from fairctl.reporting.charts import Chart
 from fairctl.reporting.contents import Contents, Record
 from fairctl.reporting.figures import draw
-from fairctl.reporting.first_screen import first_screen
+from fairctl.reporting.first_screen import LEADING_CHECKS, first_screen
 
 MOST_BYTES = 1_450_000
-MOST_CHECKS = 12
 
 
 def page(title: str, record: Record, contents: Contents, runner: Runner) -> str:
@@ -60,7 +59,7 @@ def _opening(record: Record, contents: Contents) -> dict[str, Any]:
     """What the template needs for the first screen."""
     audit = contents.audit
     cards, sentences = first_screen(audit) if audit else ([], [])
-    checks, more_checks = leading_checks(audit, MOST_CHECKS) if audit else ([], "")
+    checks, more_checks = leading_checks(audit, LEADING_CHECKS, "The appendix") if audit else ([], "")
     size = counted(record.rows, "row") + (f", {headcount(audit, audit.people)}" if audit and audit.count else "")
     return {
         "subtitle": f"{os.path.basename(record.input) or record.input}, {size}. {contents.subtitle}",

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fairctl.auditing.audit import run_audit
 from fairctl.auditing.views.settings import PassedOnSettings
@@ -102,7 +102,7 @@ def report(data: Any, settings: ReportSettings) -> Report:
             record, contents, table = _from_table(source, settings, runner)
         else:
             allowed = PageSettings.options() | Threaded.options()
-            settings.refuse("needs the rows, and this is a saved result", *(settings.given.keys() - allowed))
+            settings.refuse("needs the rows, and this is a saved result", *sorted(settings.given.keys() - allowed))
             contents, table = RECORDS[type(record)](record, settings), None
         if contents.audit is None:
             settings.refuse("applies only to an audit", *PassedOnSettings.options())
@@ -116,6 +116,7 @@ def report(data: Any, settings: ReportSettings) -> Report:
 def _from_table(source: Data, settings: ReportSettings, runner: Runner) -> tuple[Record, Contents, Table]:
     run = run_audit(source, settings, runner)
     shown = passed_on(run.findings, show_small=settings.show_small)
-    contents = table_contents(Examined(shown, run.inputs, run.individual, settings, runner))
+    with_policy = cast(ReportSettings, run.inputs.settings)
+    contents = table_contents(Examined(shown, run.inputs, run.individual, with_policy, runner))
     run.write_worst_pairs()
     return run.findings, contents, run.inputs.table

@@ -11,7 +11,7 @@ from fairctl.render.text import Digits
 def attribute_sentences(compared: Compared) -> list[str]:
     lead = f"By {compared.attribute}{' (inferred)' * (compared.attribute in compared.audit.inferred)}, "
     worst, ranked = compared.worst(compared.measure), compared.ranked()
-    if worst and not compared.decided and worst.value == 0:
+    if worst and not compared.decided and abs(worst.value or 0) < 1e-12:
         sentences = [f"{lead}no group's mean {compared.score} is less favourable than that of {quoted(worst.versus)}."]
     elif worst:
         sentences = [lead + gap_words(compared, worst) + ".", _claim(compared, worst), _weighted(compared, worst)]
@@ -104,7 +104,7 @@ def _claim(compared: Compared, worst: Metric) -> str:
 
 
 def too_few(rows: int | None) -> str:
-    return "so few rows prove nothing" if (rows or 0) < 100 else "the rows are too few to prove it"
+    return "so few rows prove nothing" if (rows or 0) < 30 else "the rows are too few to prove it"
 
 
 def _obstacle(compared: Compared) -> str | None:

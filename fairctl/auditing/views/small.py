@@ -18,6 +18,7 @@ HIDDEN = f"it would tell of under {LEAST_ROWS} rows"
 ROUNDED = "rounded, so that a hidden figure cannot be worked out from it"
 _SIZES = ("count", "share")
 _IN_SCORE_UNITS = ("mean", "median", "mean_gap", "adjusted_gap", "w1", "quantile_gap", "unfairness", "mae")
+_AGAINST_ALL = ("w1", "ks", "quantile_gap")
 _RATE_BEHIND = {"equal_opportunity_gap": ["opportunity_rate"], "predictive_parity_gap": ["favourable_precision"]}
 _RATE_BEHIND["equalized_odds_gap"] = ["opportunity_rate", "undeserved_rate"]
 AnyAudit = TypeVar("AnyAudit", bound=AuditFindings)
@@ -72,7 +73,7 @@ class _Mask:
 
     def _about(self, figure: Metric | Check, group: str | None) -> Iterator[Who]:
         """The sets of people whose own figures went into this one."""
-        if figure.attribute is None:
+        if figure.attribute is None or figure.metric in _AGAINST_ALL:
             yield figure.segment, None, None
         for name in filter(None, [group, figure.versus]):
             yield figure.segment, figure.attribute, name

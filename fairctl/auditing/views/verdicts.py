@@ -55,16 +55,16 @@ def outcome(audit: AuditFindings) -> str:
     return f"Limits on {audit.scores[-1]}: {'met' if audit.passed else 'NOT MET'} ({tally})"
 
 
-def leading_checks(audit: AuditFindings, most: int | None) -> tuple[list[Check], str]:
+def leading_checks(audit: AuditFindings, most: int | None, elsewhere: str) -> tuple[list[Check], str]:
     """The checks that most need reading, and a line on the rest."""
     ordered = sorted(audit.checks, key=lambda check: (_WORST_FIRST.index(check.verdict), check.proven))
     if most is None or len(ordered) <= most:
         return ordered, ""
     passed = sum(check.verdict == "pass" for check in ordered[most:])
     tally = "all passed" if passed == len(ordered) - most else f"{passed:,} of them passed"
-    return ordered[:most], f"{len(ordered) - most:,} more, {tally}. audit --detail lists every one."
+    return ordered[:most], f"{len(ordered) - most:,} more, {tally}. {elsewhere} lists every one."
 
 
 def checks_section(audit: AuditFindings, most: int | None) -> list[Section]:
-    checks, rest = leading_checks(audit, most)
+    checks, rest = leading_checks(audit, most, "audit --detail")
     return [Section(outcome(audit), lines=[*map(check_line, checks), *filter(None, [rest])])] if checks else []

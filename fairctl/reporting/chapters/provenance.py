@@ -10,6 +10,7 @@ from fairctl.base.version import VERSION
 from fairctl.render.layout import Section
 from fairctl.reporting.charts import Part
 from fairctl.reporting.contents import Contents, Record
+from fairctl.reporting.settings import ReportSettings
 from fairctl.tables.io.source import Source
 from fairctl.tables.table import Table
 
@@ -38,20 +39,28 @@ def provenance_part(
 
 def _command(source: object, given: Mapping[str, Any]) -> str:
     """The command that makes this page. Options that change nothing in it are left out, so the bytes repeat."""
-
-    def written(value: object) -> str:
-        if isinstance(value, Mapping):
-            return ",".join(f"{key}={item}" for key, item in value.items())
-        if isinstance(value, list | tuple):
-            return ",".join(value)
-        return str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
-
-    words = ["fairctl", "report", written(source.path if isinstance(source, Source) else source)]
+    words = ["fairctl", "report", _written(source)]
     reading = {name: getattr(source, name) for name in CSV_OPTIONS} if isinstance(source, Source) else {}
+    options = ReportSettings.options()
     for name, value in sorted({**given, **reading}.items()):
-        if value is not None and value is not False and name not in _NOT_IN_COMMAND:
-            words += [f"--{name.replace('_', '-')}", *([] if value is True else [written(value)])]
+        flag = f"--{name.replace('_', '-')}"
+        if value is True:
+            words.append(flag)
+        elif name in options and options[name].option.whole and isinstance(value, tuple):
+            words += [word for item in value for word in (flag, item)]
+        elif value is not None and value is not False and name not in _NOT_IN_COMMAND:
+            words += [flag, _written(value)]
     return shlex.join(words)
+
+
+def _written(value: object) -> str:
+    if isinstance(value, Source):
+        return os.fspath(value.path)
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return ",".join(f'"{item}"' if "," in str(item) else str(item) for item in value)
+    return str(value) if isinstance(value, str | int | float | os.PathLike) else f"<{type(value).__name__}>"
 
 
 def _frame_hash(table: Table) -> str:
