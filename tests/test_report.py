@@ -85,7 +85,7 @@ def test_the_same_input_gives_the_same_bytes_and_figures(sh):
         sh(f"python -c \"import hashlib; print(hashlib.sha256(open('{MOTOR}', 'rb').read()).hexdigest())\"").out.strip()
         in page
     )
-    assert "SYN0" not in page and "needs <code>--model</code>" in page
+    assert "SYN0" not in page and "need <code>--model</code>" in page
     assert len([ElementTree.parse(path) for path in Path("svg").iterdir()]) == page.count("<svg")
     assert {path.read_bytes()[:4] for path in Path("png").iterdir()} == {b"\x89PNG"}
 

@@ -101,3 +101,9 @@ def test_a_rounded_total_leaves_the_hidden_pay_wide_open(salaries):
 def test_a_table_without_small_groups_is_shown_as_it_is(scored):
     audit = fairctl.audit(scored, sensitive="sex,region", label="label")
     assert passed_on(audit) is audit
+
+
+def test_inferred_groups_whose_rounded_sizes_exceed_the_total_are_hidden_too():
+    rows = grouped(A=[10, 20, 30], B=list(range(40, 51))).with_columns(p=pl.Series([0.9, 0.1, 0.5] * 4 + [0.75, 0.75]))
+    audit = fairctl.audit(rows, sensitive="g", membership="r=p,+q", **PAY)
+    assert "| A | 3 | hidden" in audit.render("markdown")

@@ -41,7 +41,8 @@ def cover(audit: AuditFindings, least: int) -> Cover:
 def _guard(cover: Cover, total: Who, parts: list[Who], least: int) -> bool:
     """Make one more term of a sum inexact, if subtraction would give away the rest. Returns whether it did."""
     sizes = cover.sizes
-    unlisted = sizes[total] - sum(sizes[part] for part in parts)
+    # The sizes of inferred groups are rounded, and can sum to more than their total.
+    unlisted = max(0, sizes[total] - sum(sizes[part] for part in parts))
     inexact = [who for who in [total, *parts] if cover.protects(who)]
     exact = [who for who in [total, *parts] if not cover.protects(who)]
     people = sum(sizes[who] for who in inexact) + unlisted
