@@ -1,7 +1,8 @@
 """A graph in which every point has neighbours of its own: all the near ones, and a sample of the far ones.
 
-Finding the near ones takes a product and one comparison for each pair, in one direction only. Roots and exponentials,
-which cost several times that, are taken for about one pair in twenty.
+Each point has a reach, and a pair is near if it lies within the reach of either. Finding those takes a product and one
+comparison for each pair. Roots and exponentials, which cost several times that, are taken for one pair in ten.
+Edges stay in small pieces until the end, since fresh memory costs more than the arithmetic on it.
 """
 
 from collections.abc import Iterator
@@ -15,9 +16,13 @@ from fairctl.similarity.graph import Graph
 from fairctl.similarity.kernel import LEAST_EXPONENT, Kernel
 from fairctl.similarity.points import Points
 
-NEAR, FAR = 150, 24
-"""About how many neighbours of each kind a point keeps."""
-PROBES = 384
+NEAR = 128
+"""About how many points lie within a point's reach."""
+FAR = 48
+"""About how many of the others it keeps."""
+PROBES = 512
+CROWD = 16
+"""This many probes at one distance are a fair sample of the points there."""
 TILE = 512
 
 
@@ -25,77 +30,97 @@ class Edges(NamedTuple):
     starts: Ints
     ends: Ints
     logs: Floats
-    """The log of the similarity, times the mass that the edge's end stands for."""
+    """The log of the similarity, over the edge's chance of being kept."""
+
+    def reversed(self) -> "Edges":
+        return Edges(self.ends, self.starts, self.logs)
 
 
 def near_and_far_graph(points: Points, delta: float, rng: np.random.Generator) -> Graph:
     from scipy.sparse import coo_array
 
-    size = len(points)
-    reaches, far = zip(*_probed(points, delta, rng), strict=True)
-    found = [*far, *_near_edges(points, delta, np.concatenate(reaches))]
-    starts, ends, logs = (
-        np.concatenate(part, dtype=kind) for part, kind in zip(zip(*found, strict=True), "iid", strict=True)
-    )
-    greatest = np.full(size, -np.inf)
-    np.maximum.at(greatest, starts, logs)
-    shares = np.exp(np.maximum(logs - greatest[starts], LEAST_EXPONENT))
-    shares /= np.bincount(starts, shares, size)[starts] * points.mass[ends]
-    outward = coo_array((shares, (starts, ends)), shape=(size, size))
-    inward = outward.T
-    return Graph(points, lambda values: outward @ values + inward @ values, sampled=True)
-
-
-def _probed(points: Points, delta: float, rng: np.random.Generator) -> Iterator[tuple[Floats, Edges]]:
-    """For each strip of points: the squared distance within which their near ones lie, and their far edges."""
     size, kernel = len(points), points.kernel(delta, shifted=True)
-    strips = blocks(size, PROBES)
-    # Probes are drawn half by mass and half alike, and dealt out so that each point is met about equally often.
-    chances, order = (points.mass + 1 / size) / 2, rng.permutation(size)
+    # Probes are drawn half by mass and half alike, so that neither heavy points nor light crowds are missed.
+    chances = (points.mass + 1 / size) / 2
+    reaches = _reaches(kernel, _dealt_probes(chances, rng))
+    near, far = list(_near_edges(points, delta, reaches)), list(_far_edges(kernel, points.mass, chances, reaches, rng))
+    directed = [*near, *(edges.reversed() for edges in near), *far]
+    greatest, totals = np.full(size, -np.inf, dtype=kernel.dtype), np.zeros(size)
+    for edges in directed:
+        np.maximum.at(greatest, edges.starts, edges.logs.astype(kernel.dtype, copy=False))
+
+    def closeness(edges: Edges) -> Floats:
+        return np.exp(np.maximum(edges.logs - greatest.take(edges.starts), LEAST_EXPONENT))
+
+    for edges in directed:
+        totals += np.bincount(edges.starts, closeness(edges) * points.mass.take(edges.ends), size)
+
+    def shares(edges: Edges) -> Floats:
+        return closeness(edges) / totals.take(edges.starts)
+
+    weights = np.concatenate([*(shares(edges) + shares(edges.reversed()) for edges in near), *map(shares, far)])
+    places = [np.concatenate([edges[end] for edges in (*near, *far)]) for end in range(2)]
+    half = coo_array((weights, places), shape=(size, size))
+    other_half = half.T
+    return Graph(points, lambda values: half @ values + other_half @ values, sampled=True)
+
+
+def _dealt_probes(chances: Floats, rng: np.random.Generator) -> Iterator[tuple[slice, Ints]]:
+    """Strips of points, each with others to be compared with. Every point serves about as often as its chance says."""
+    strips, order = blocks(len(chances), PROBES), rng.permutation(len(chances))
     marks = (np.arange(len(strips) * PROBES) + rng.random()) / (len(strips) * PROBES)
-    dealt = order[np.searchsorted(np.cumsum(chances[order])[:-1], marks)].reshape(PROBES, -1).T
-    stands_for = (points.mass / chances / PROBES).astype(np.float32)
-    # Even a point with all the mass is only half of its own probes.
-    rank = min(PROBES // 4, max(1, round(NEAR * PROBES / size)))
-    randoms = np.lib.stride_tricks.sliding_window_view(rng.random(size + PROBES, dtype=np.float32), PROBES)
-    for strip, probes in zip(strips, dealt, strict=True):
+    dealt = order[np.searchsorted(np.cumsum(chances[order])[:-1], marks)].astype(np.int32)
+    return zip(strips, dealt.reshape(PROBES, -1).T, strict=True)
+
+
+def _reaches(kernel: Kernel, probing: Iterator[tuple[slice, Ints]]) -> Floats:
+    """As squared distances. Points tied for the last place all come in, unless they are a crowd that can be sampled."""
+    # Even a point with all the mass is only half of its own probes, so this rank is never the point itself.
+    rank = min(PROBES // 4, max(1, round(NEAR * PROBES / kernel.size)))
+    crowd, found = min(PROBES // 2, rank + CROWD), []
+    for strip, probes in probing:
+        least = np.sort(np.partition(kernel.squared_distances(strip, probes), crowd, axis=1)[:, :crowd], axis=1)
+        short, long = least[:, rank - 1] * (1 - 1e-4), least[:, rank - 1] * (1 + 1e-4)
+        found.append(np.where(least[:, -1] <= long, short, long))
+    return np.concatenate(found)
+
+
+def _far_edges(
+    kernel: Kernel, mass: Floats, chances: Floats, reaches: Floats, rng: np.random.Generator
+) -> Iterator[Edges]:
+    stands_for = (mass / chances / PROBES).astype(np.float32)
+    randoms = np.lib.stride_tricks.sliding_window_view(rng.random(kernel.size + PROBES, dtype=np.float32), PROBES)
+    for strip, probes in _dealt_probes(chances, rng):
         squares = kernel.squared_distances(strip, probes)
-        edge = np.partition(squares, rank - 1, axis=1)[:, rank - 1]
-        # A hair short, so that rounding cannot bring in a crowd of points that are tied for the last place.
-        reach = edge * (1 - 1e-4)
-        squares[squares < reach[:, None]] = np.inf
-        distances, nearest = np.sqrt(squares, out=squares), np.sqrt(edge)
-        exponents = (-delta * (distances - nearest[:, None])).astype(np.float32, copy=False)
-        weights = np.exp(np.maximum(exponents, LEAST_EXPONENT, out=exponents), out=exponents)
+        squares[(squares < reaches[strip, None]) | (squares < reaches[probes])] = np.inf
+        distances, edge = np.sqrt(squares, out=squares), np.sqrt(reaches[strip])
+        distances -= edge[:, None]
+        weights = distances.astype(np.float32, copy=False)
+        weights *= -kernel.delta
+        np.exp(np.maximum(weights, LEAST_EXPONENT, out=weights), out=weights)
         weights *= stands_for[probes]
         # An edge under the floor is kept by chance, and raised to the floor.
         floors = weights.sum(axis=1) / FAR
-        kept = np.flatnonzero(weights > floors[:, None] * randoms[rng.integers(size, size=len(weights))])
-        line, probe = np.divmod(kept, PROBES)
-        logs = np.log(np.maximum(weights.ravel()[kept], floors[line])) - delta * nearest[line]
-        yield reach, Edges(line + strip.start, probes[probe], logs)
+        bars = randoms[rng.integers(kernel.size, size=len(weights))]
+        bars *= floors[:, None]
+        kept = np.flatnonzero(weights > bars)
+        line, ends = (kept // PROBES).astype(np.int32), probes[kept % PROBES]
+        logs = np.log(np.maximum(weights.ravel()[kept], floors[line]) / mass[ends]) - kernel.delta * edge[line]
+        yield Edges(line + strip.start, ends, logs)
 
 
 def _near_edges(points: Points, delta: float, reaches: Floats) -> Iterator[Edges]:
-    # In order of reach, a pair is near for the earlier point only if it is near for the later one.
+    """Each near pair, once. In order of reach, only the later point's needs to be tried."""
     order = np.argsort(reaches, kind="stable").astype(np.int32)
     kernel = replace(points, coordinates=points.coordinates[order]).kernel(delta, shifted=True)
-    reaches, log_mass = reaches[order], np.log(points.mass[order])
     for rows in blocks(len(points), TILE):
-        later, earlier, squares = _within_reach(kernel, rows, reaches[rows])
-        logs, mutual = -delta * np.sqrt(squares), np.flatnonzero(squares < reaches[earlier])
-        yield Edges(order[later], order[earlier], logs + log_mass[earlier])
-        yield Edges(order[earlier[mutual]], order[later[mutual]], logs[mutual] + log_mass[later[mutual]])
-
-
-def _within_reach(kernel: Kernel, rows: slice, reaches: Floats) -> tuple[Ints, Ints, Floats]:
-    """The pairs of one of these points and an earlier one, with their squared distances."""
-    found = []
-    for columns in blocks(rows.stop, TILE):
-        tile = kernel.squared_distances(rows, columns)
-        near = tile < reaches[:, None].astype(tile.dtype)
-        places = np.flatnonzero(np.tril(near, -1) if columns == rows else near)
-        line, across = np.divmod(places, tile.shape[1])
-        found.append((line + rows.start, across + columns.start, tile.ravel()[places]))
-    later, earlier, squares = map(np.concatenate, zip(*found, strict=True))
-    return later, earlier, squares
+        limits, found = reaches[order[rows], None].astype(kernel.dtype), []
+        for columns in blocks(rows.stop, TILE):
+            tile = kernel.squared_distances(rows, columns)
+            places = np.flatnonzero(np.tril(tile < limits, -1) if columns == rows else tile < limits)
+            line = places // tile.shape[1]
+            found.append(
+                (order[rows].take(line), order[columns].take(places - line * tile.shape[1]), tile.take(places))
+            )
+        later, earlier, squares = map(np.concatenate, zip(*found, strict=True))
+        yield Edges(later, earlier, -delta * np.sqrt(squares))
