@@ -41,10 +41,13 @@ def test_it_smooths_a_boosted_model_cheaply():
     inputs = pl.concat([train, test]).select(features).with_columns(pl.col(pl.String).cast(pl.Categorical)).to_pandas()
     boosted = HistGradientBoostingClassifier(random_state=0).fit(inputs[: len(train)], train["income"] == "high")
     rows = fairctl.mitigate(
-        test.with_columns(score=boosted.predict_proba(inputs[len(train) :])[:, 1]), method="smooth", features=features
+        test.with_columns(score=boosted.predict_proba(inputs[len(train) :])[:, 1]),
+        method="smooth",
+        features=features,
+        strength=1,
     )
     audit = fairctl.audit(rows, features=features, label="income", positive="high")
-    assert audit.value("roughness") <= 0.62 * audit.value("roughness", score="score")
+    assert audit.value("roughness") <= 0.6 * audit.value("roughness", score="score")
     assert audit.value("auc", score="score") - audit.value("auc") <= 0.015
 
 

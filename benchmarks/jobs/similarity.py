@@ -73,9 +73,8 @@ def smoothing(rows=1_000_000):
     audit = fairctl.audit(frame, score=["x0", *timings], features=features)
     for name in ("x0", *timings):
         moved = (frame[name] - frame["x0"]).pow(2).mean() / frame["x0"].var()
-        print(
-            f"| {name}: roughness {audit.value('roughness', score=name):.4f}, share of variance moved {moved:.4f} | | | |"
-        )
+        roughness = audit.value("roughness", score=name)
+        print(f"| {name}: roughness {roughness:.4f}, share of variance moved {moved:.4f} | | | |")
 
 
 USUAL = [kernel, consistency, many_levels]
