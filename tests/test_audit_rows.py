@@ -112,3 +112,8 @@ def test_a_model_of_rates_brings_its_exposure(scored):
     audit = fairctl.audit(rows, model=model)
     assert (audit.columns["score"].kind, audit.thresholds["score"], audit.family) == ("rate", None, "poisson")
     assert audit.value("actual_to_expected") == pytest.approx(1)
+
+
+def test_a_repair_of_small_rates_says_that_they_are_no_probabilities(scored):
+    fitted = fairctl.mitigate(scored, sensitive="sex", exposure="weight").fitted
+    assert fairctl.audit(scored, transport=fitted).thresholds == {"score": None, "fair_score": None}

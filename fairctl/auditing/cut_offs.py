@@ -8,8 +8,8 @@ from fairctl.metrics.kinds import EVEN_ODDS, kind_of, usual_threshold
 from fairctl.metrics.outcome import threshold_behind
 from fairctl.metrics.scored import Scored
 from fairctl.results.rows import decision_name
-from fairctl.tables.columns.numbers import read_numbers
-from fairctl.tables.table import Table, name_key
+from fairctl.tables.columns.numbers import is_numeric, read_numbers, value_type
+from fairctl.tables.table import Table, is_text, name_key
 
 NEAR_ENOUGH = 0.01
 """How far from --approve the share reached may be without a warning."""
@@ -53,7 +53,10 @@ def _written(table: Table, name: str, scored: Scored, audited: list[str], notes:
     column = decision_name(name)
     if not table.has(column):
         return None
-    values = read_numbers(table, column, table.column(column)).values
+    cells = table.column(column)
+    if not is_numeric(value_type(cells)) and not is_text(value_type(cells)):
+        return None
+    values = read_numbers(table, column, cells).values
     threshold = threshold_behind(scored.scores, values == 1) if kind_of(values) == "decision" else None
     if threshold is None and name_key(column) not in map(name_key, audited):
         notes.warn(

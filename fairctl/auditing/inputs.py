@@ -15,7 +15,6 @@ from fairctl.base.arrays import Floats
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.kinds import kind_of
-from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.scored import Scored
 from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
@@ -87,7 +86,11 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
     weights = read_weights(table, settings)
     scores = read_scores(table, settings, model, repair, notes)
     labels = _read_labels(table, settings, scores)
-    scored = {name: _scored(values, weights, labels, settings) for name, values in scores.items()}
+    amounts = settings.of_amounts or bool(repair and not repair.DECIDES and repair.ceiling() is None)
+    scored = {
+        name: Scored.read(values, weights, labels, settings.favourable, amounts=amounts)
+        for name, values in scores.items()
+    }
     columns = set_cut_offs(table, scored, settings, notes)
     review = read_review_inputs(table, settings, notes)
     groups = _read_groups(table, attributes, review, notes)
@@ -188,20 +191,6 @@ def _read_labels(table: Table, settings: AuditSettings, scores: dict[str, Floats
     if labels.known is not None and not labels.known.any():
         raise table.error(settings.label, None, "every label is blank. Leave --label out.")
     return labels
-
-
-def _scored(scores: Floats, weights: Weights, labels: Labels | None, settings: AuditSettings) -> Scored:
-    amounts = settings.of_amounts or (labels is not None and labels.positive is None)
-    return Scored(
-        scores,
-        weights.mass,
-        labels.values if labels else None,
-        weights.exposure,
-        outcome=Outcome(settings.favourable),
-        counts=weights.counts,
-        labelled=labels.known if labels else None,
-        stated_kind=kind_of(scores, exposure=weights.exposure is not None, amounts=amounts),
-    )
 
 
 def _read_groups(

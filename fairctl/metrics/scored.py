@@ -7,8 +7,10 @@ import numpy as np
 
 from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.metrics.kinds import Kind, kind_of
-from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.outcome import End, Outcome
 from fairctl.stats.distribution import Distribution
+from fairctl.tables.columns.labels import Labels
+from fairctl.tables.columns.weights import Weights
 
 _PER_ROW = ("scores", "weights", "labels", "exposure", "counts", "labelled")
 
@@ -28,6 +30,22 @@ class Scored:
     labelled: Bools | None = None
     """If some labels are blank, the rows that have one. Read labels through `with_labels`."""
     stated_kind: Kind | None = None
+
+    @classmethod
+    def read(
+        cls, scores: Floats, weights: Weights, labels: Labels | None, favourable: End | None, *, amounts: bool = False
+    ) -> "Scored":
+        """From a table's columns. `amounts` says that the scores are no probabilities, however small."""
+        return cls(
+            scores,
+            weights.mass,
+            labels.values if labels else None,
+            weights.exposure,
+            outcome=Outcome(favourable),
+            counts=weights.counts,
+            labelled=labels.known if labels else None,
+            stated_kind=kind_of(scores, exposure=weights.exposure is not None, amounts=True) if amounts else None,
+        )
 
     @cached_property
     def kind(self) -> Kind:
