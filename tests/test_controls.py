@@ -169,3 +169,11 @@ def test_a_gap_that_level_hides_fails_a_limit_in_either_direction(sh):
     assert audit.value("percent_gap", "gender", "F") == pytest.approx(-0.040, abs=5e-4)
     assert audit.value("adjusted_percent_gap", "gender", "F") == pytest.approx(-0.100, abs=5e-4)
     assert audit.controls == ["level"]
+
+
+def test_a_segment_is_adjusted_as_its_own_table_would_be(people):
+    frame = people.assign(p=np.where(people.g == "a", 0.9, 0.2))
+    options = {"control": "income,grade", "membership": "r=p,+q", "weight": "w", "reference": "g=a,r=p"}
+    split, alone = audited(frame, "pay", by="owner", **options), audited(frame[frame.owner == "owns"], "pay", **options)
+    for place in (("g", "b"), ("r", "q")):
+        assert split.value("adjusted_gap", *place, segment="owns") == pytest.approx(alone.value("adjusted_gap", *place))
