@@ -125,6 +125,9 @@ class Repair:
 class SavedRepair(Repair, Document, Displayed, Exportable):
     """A repair that can be kept in a file, and applied to rows that it has never seen."""
 
+    rows: int
+    """How many it was fitted on."""
+
     def write_files(self, given: Mapping[str, Any]) -> None:
         """Write what the options of `mitigate` ask for, beside the rows."""
         if "save" in given:

@@ -11,7 +11,7 @@ from fairctl.repairs.effects.figures import decision_figures, score_figures, str
 from fairctl.repairs.effects.layout import figure_sections
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
 from fairctl.repairs.effects.summary import cap_lines, largest_strata, stages_of
-from fairctl.repairs.repair import Repair
+from fairctl.repairs.repair import Repair, SavedRepair
 from fairctl.reporting.chapters.repairs.effects import (
     FIGURES,
     STUDY_ROWS,
@@ -97,11 +97,11 @@ def _selected(examined: Examined, sample: Sample, before: Scored, after: Scored,
     return ({} if earlier is None else {BEFORE: sample.before >= earlier}) | {AFTER: sample.after >= after.threshold}
 
 
-def _intro(repair: Repair | None, before: str, after: str) -> str:
+def _intro(repair: SavedRepair | None, before: str, after: str) -> str:
     sentences = [f"This compares {after} with {before}, row by row."]
     if repair:
-        fitted_on = f" on {counted(rows, 'row')}" if (rows := getattr(repair, "rows", None)) else ""
-        sentences += [f"The repair was fitted{fitted_on} by the method {repair.METHOD}.", _METHODS[repair.METHOD]]
+        fitted = f"The repair was fitted on {counted(repair.rows, 'row')}, with --method {repair.METHOD}."
+        sentences += [fitted, _METHODS[repair.METHOD]]
         if within := repair.stratified_by():
             sentences.append(f"It works within each value of {listed(column.column for column in within)}.")
         sentences.append(
