@@ -2,7 +2,6 @@
 
 from fairctl.base.arrays import Floats
 from fairctl.metrics.kinds import kind_of
-from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.bounds import natural_bounds, require_within
 from fairctl.repairs.choices import Bounds
@@ -27,16 +26,7 @@ def scored_rows(
             probabilities=kind_of(scores, exposure=exposed) == "probability",
             allow_blank=allow_blank,
         )
-    return Scored(
-        scores,
-        weights.mass,
-        labels.values if labels else None,
-        weights.exposure,
-        outcome=Outcome(settings.favourable),
-        counts=weights.counts,
-        labelled=labels.known if labels else None,
-        stated_kind=kind_of(scores, exposure=exposed, amounts=bool(amounts or (labels and labels.positive is None))),
-    )
+    return Scored.read(scores, weights, labels, settings.favourable, amounts=bool(amounts))
 
 
 def bounds_of(table: Table, rows: Scored, settings: MitigateSettings) -> Bounds:
