@@ -35,6 +35,16 @@ def individual(models):
     print(f"\nMean score difference, sampled graph against --exact: {(sampled - exact).abs().mean():.4f}")
 
 
+def parity(unevened):
+    models = {"`train`": unevened}
+    for share in (0.5, 0.28, 0.1):
+        models[f"`train --epsilon sex={share}`"] = fairctl.train(TRAIN, epsilon={"sex": share}, **ROLES)
+    places = (("auc", None), ("impact_ratio", "sex"), ("w1", "sex"), ("roughness", None))
+    audits = {name: fairctl.audit(TEST, model=model, favourable="high") for name, model in models.items()}
+    rows = {name: [audit.value(*place) for place in places] for name, audit in audits.items()}
+    table("Parity in training", [name for name, _ in places], rows)
+
+
 def smoothing():
     inputs = pl.concat([TRAIN, TEST]).select(FEATURES).with_columns(pl.col(pl.String).cast(pl.Categorical)).to_pandas()
     boosted = HistGradientBoostingClassifier(random_state=0).fit(inputs[: len(TRAIN)], TRAIN["income"] == "high")
@@ -76,5 +86,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     trained = {strength: fairctl.train(TRAIN, strength=strength, **ROLES) for strength in (0, 1, 3, 10)}
     individual(trained)
+    parity(trained[1])
     smoothing()
     transport(trained[0].apply(pl.concat([TRAIN, TEST])))
