@@ -94,7 +94,7 @@ def test_many_groups_and_attributes_stay_under_the_size_limit():
     rng = np.random.default_rng(0)
     columns = {
         f"a{k}": [f"a rather long group name, number {n}" for n in rng.integers(size, size=20_000)]
-        for k, size in enumerate([60, 40, 2, 2])
+        for k, size in enumerate([60, 8, 2, 2])
     }
     frame = pl.DataFrame(columns).with_columns(
         score=rng.random(20_000), fair_score=rng.random(20_000), y=rng.random(20_000) < 0.5

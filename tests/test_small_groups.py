@@ -107,3 +107,10 @@ def test_inferred_groups_whose_rounded_sizes_exceed_the_total_are_hidden_too():
     rows = grouped(A=[10, 20, 30], B=list(range(40, 51))).with_columns(p=pl.Series([0.9, 0.1, 0.5] * 4 + [0.75, 0.75]))
     audit = fairctl.audit(rows, sensitive="g", membership="r=p,+q", **PAY)
     assert "| A | 3 | hidden" in audit.render("markdown")
+
+
+@pytest.mark.parametrize(("selected", "ratio"), [(1, "0.600"), (4, "hidden")])
+def test_local_law_144_never_divides_by_another_rate_in_place_of_a_hidden_one(selected, ratio):
+    rows = selections(A=(300, 1000), B=(500, 1000), C=(selected, 4)).with_columns(h=pl.lit("all"))
+    page = fairctl.audit(rows, sensitive="g,h", favourable="high").render("markdown", ll144=True)
+    assert f"| A | 1,000 | 300 | 0.300 | {ratio} |" in page

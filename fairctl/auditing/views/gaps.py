@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fairctl.auditing.findings import AuditFindings
+from fairctl.auditing.views.small import HIDDEN
 from fairctl.auditing.views.terms import is_decided
 from fairctl.metrics.record import Metric
 from fairctl.stats.intervals import critical_value
@@ -29,6 +30,11 @@ class Compared:
 
     def has(self, metric: str) -> bool:
         return any(self.get(metric, group) for group in self.audit.groups[self.attribute])
+
+    def hides(self, metric: str) -> list[str]:
+        """The compared groups for which this figure is hidden."""
+        groups = self.audit.compared_groups(self.attribute, self.segment)
+        return [group for group in groups if (found := self.get(metric, group)) and found.note == HIDDEN]
 
     @cached_property
     def decided(self) -> bool:

@@ -56,20 +56,23 @@ def _tables(audit: AuditFindings) -> Iterator[Rates]:
         for attribute, groups in audit.groups.items():
             compared, known = Compared(audit, attribute, score), [group for group in groups if group != UNKNOWN]
             rates = [compared.get(rate, group) for group in known]
-            yield Rates(kind, compared, known, rates, _ratios(compared, rates, ratio))
+            yield Rates(kind, compared, known, rates, _ratios(compared, rates, rate, ratio))
 
 
-def _ratios(compared: Compared, rates: list[Metric | None], name: str) -> list[Metric | None]:
-    """Over the highest rate that is shown. Categories under --min-share have a rate, and no ratio."""
+def _ratios(compared: Compared, rates: list[Metric | None], rate: str, ratio: str) -> list[Metric | None]:
+    """Over the highest rate, and hidden if that may be a hidden one. Categories under --min-share have none."""
     left_out = compared.audit.left_out.get(compared.attribute, [])
-    counted = [rate if rate and rate.group not in left_out else None for rate in rates]
-    top = max((rate.value or 0.0 for rate in counted if rate), default=0.0)
+    counted = [own if own and own.group not in left_out else None for own in rates]
+    top = max((own.value or 0.0 for own in counted if own), default=0.0)
+    hidden = compared.hides(rate)
+    if hidden and (compared.attribute in compared.audit.references or compared.hides(ratio) != hidden):
+        return [own and replace(own, value=None, note=HIDDEN) for own in counted]
 
-    def ratio(rate: Metric) -> Metric:
-        value = rate.value / top if top and rate.value is not None else None
-        return replace(rate, metric=name, value=value, low=None, high=None)
+    def divided(own: Metric) -> Metric:
+        value = own.value / top if top and own.value is not None else None
+        return replace(own, metric=ratio, value=value, low=None, high=None)
 
-    return [rate and ratio(rate) for rate in counted]
+    return [own and divided(own) for own in counted]
 
 
 def ll144_sections(audit: AuditFindings) -> list[Section]:
@@ -91,7 +94,7 @@ def ll144_sections(audit: AuditFindings) -> list[Section]:
         if left_out := audit.left_out.get(attribute):
             section.lines.append(f"Under --min-share, and so left out of the ratios: {listed(left_out)}.")
         if any(ratio and ratio.note == HIDDEN for ratio in table.ratios):
-            section.lines.append("Ratios are over the highest rate shown. A hidden one may be higher.")
+            section.lines.append("For the complete table, add --show-small.")
         section.lines.append(f"Rows in an unknown category, not counted above: {table.unknown:,}.")
         sections.append(section)
     return sections

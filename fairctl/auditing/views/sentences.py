@@ -21,6 +21,8 @@ def attribute_sentences(compared: Compared) -> list[str]:
         figures = levels_in_words(compared, ranked[0], ranked[-1])
         name = "the favourable rate" if compared.decided else f"mean {compared.score}"
         sentences = [f"{lead}{name} is {figures[0]} for {quoted(ranked[0])} and {figures[1]} for {quoted(ranked[-1])}."]
+    if ranked[1:] and compared.hides(compared.level):
+        sentences.append(f"This leaves out groups of under {LEAST_ROWS} rows.")
     sentences += [_adjusted(compared), _pooled(compared), _opportunity(compared), _last_score(compared)]
     return [sentence for sentence in sentences if sentence]
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from fairctl.auditing.findings import AuditFindings, Check
 from fairctl.auditing.views.totals import Cover, Who, cover
 from fairctl.base.notes import Note
+from fairctl.metrics.disparity import GAPS
 from fairctl.metrics.record import Metric
 
 LEAST_ROWS = 5
@@ -19,8 +20,6 @@ ROUNDED = "rounded, so that a hidden figure cannot be worked out from it"
 _SIZES = ("count", "share")
 _IN_SCORE_UNITS = ("mean", "median", "mean_gap", "adjusted_gap", "w1", "quantile_gap", "unfairness", "mae")
 _AGAINST_ALL = ("w1", "ks", "quantile_gap")
-_RATE_BEHIND = {"equal_opportunity_gap": ["opportunity_rate"], "predictive_parity_gap": ["favourable_precision"]}
-_RATE_BEHIND["equalized_odds_gap"] = ["opportunity_rate", "undeserved_rate"]
 AnyAudit = TypeVar("AnyAudit", bound=AuditFindings)
 Figure = TypeVar("Figure", Metric, Check)
 
@@ -87,7 +86,7 @@ class _Mask:
         about = list(self._about(figure, group))
         rates = (
             self._audit.get(rate, attribute, name, score=figure.score, segment=segment)
-            for rate in _RATE_BEHIND.get(figure.metric, [])
+            for rate in GAPS.get(figure.metric, ())
             for segment, attribute, name in about
         )
         few = any(is_hidden(found.rows or 0) for found in [figure, *filter(None, rates)])
