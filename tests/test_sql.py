@@ -15,6 +15,7 @@ import fairctl
 from fairctl.base.document import load_one_of
 from fairctl.repairs.saved import KINDS
 from fairctl.sql.dialects import DIALECTS
+from fairctl.tables.columns.categories import level_key
 
 KEPT = ROOT / "tests" / "kept" / "v1"
 HOSTILE = [
@@ -118,7 +119,7 @@ REPAIRS = {
         "label": "label",
     },
     "adjusted chances": {"score": "chance", **ADJUST},
-    "adjusted and smoothed chances": {"score": "chance", "strength": 1, **ADJUST},
+    "adjusted and smoothed chances": {"score": "chance", "strength": 1, "max_change": 0.5, **ADJUST},
     "adjusted and capped premiums": {"score": "premium", "max_change": 0.05, **ADJUST},
     "adjusted and smoothed margins": {"score": "margin", "strength": 1, **ADJUST},
 }
@@ -150,7 +151,12 @@ def new_rows(book):
 
 @pytest.mark.parametrize("kind", [*REPAIRS, *MODELS])
 def test_the_query_gives_what_the_command_gives(engine, fits, new_rows, kind):
-    assert_same(by_query(engine, fits(kind), new_rows), by_command(fits(kind), new_rows))
+    fitted, scores = fits(kind), ["chance", "premium", "margin"]
+    odd = new_rows[:4].with_columns(
+        id=np.arange(9000, 9004), **dict.fromkeys(scores, pl.Series([None, -1.0, 0.0, 1e90]))
+    )
+    expected = [*by_command(fitted, new_rows), *row_by_row(fitted, odd)]
+    assert_same(by_query(engine, fitted, pl.concat([new_rows, odd])), expected)
 
 
 def test_the_models_have_interactions(fits):
@@ -251,6 +257,21 @@ def test_null_stands_exactly_where_a_group_is_refused(engine, kind):
     expected = row_by_row(fitted, rows)
     assert 0 < np.isnan(expected).sum() < len(met)
     assert_same(by_query(engine, fitted, rows), expected)
+
+
+def test_random_spellings_match_as_in_the_command(engine):
+    rng = np.random.default_rng(5)
+    alphabets = [list("0015.,- "), list("aAéÉжЖ. \t\u00a0_%")]
+    words = ["".join(rng.choice(letters, rng.integers(1, 5))) for letters in alphabets for _ in range(1500)]
+    fitted, rows = map_of(words[::30], unknown=[]), numbered(g=words, score=[0.4] * len(words))
+    known = {level_key(level) for level in fitted.attributes[0].levels}
+    matches = np.array([level_key(word) in known for word in words])
+    found = np.array(by_query(engine, fitted, rows))
+    assert (
+        500 < matches.sum() < 2500
+        and [w for w, m, f in zip(words, matches, found, strict=True) if m == np.isnan(f)] == []
+    )
+    assert_same(found[matches], by_command(fitted, rows.filter(matches)))
 
 
 def test_yes_and_no_match_the_booleans_that_a_loader_makes_of_them(engine):
@@ -420,6 +441,7 @@ def test_the_command(sh, book):
         ("model.json --knots k.csv", "--knots is only for a map"),
         ("model.json --score p", "--score is only for a repair"),
         ("nested.json --keep-case", "--keep-case does not apply to duckdb"),
+        ("nested.json --knots k.parquet", "as in knots.csv"),
         ("nested.json --table a..b", "--table needs the name of a table"),
         ("nested.json --as score", "needs another name"),
         ("nested.json --knots k.csv -o missing/q.sql", "Cannot write"),

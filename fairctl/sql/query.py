@@ -53,8 +53,11 @@ class Query:
         return f"t.{self._identifier(name)}"
 
     def knots_table(self) -> str | None:
-        knots = self.settings.knots
-        return None if knots is None else self._table_name(Path(knots).stem, "--knots")
+        if self.settings.knots is None:
+            return None
+        path = Path(self.settings.knots)
+        require(path.suffix.lower() == ".csv", "--knots needs a file named after its table, as in knots.csv.")
+        return self._table_name(path.stem, "--knots")
 
     def let(self, hint: str, expression: str) -> str:
         """A name for a value, which is computed once for each row."""

@@ -19,7 +19,7 @@ def adjustment_sql(
     def power(base: str) -> str:
         """0 for a base that is out of range, or so small that the power would underflow: either can be an error."""
         least = query.dialect.float(10 ** (-150 / max(slope, 1)))
-        return case([(f"{base} > {least}", base if slope == 1 else f"POWER({base}, {exponent})")], "0")
+        return case([(f"{base} < {least}", "0")], base if slope == 1 else f"POWER({base}, {exponent})")
 
     if bounds == "none":
         fair = f"{exponent} * {without_dust(score)} + {points}"
