@@ -200,3 +200,11 @@ def test_a_sample_of_a_stream_is_the_same_in_any_batches(tmp_path, monkeypatch):
 
     whole = sampled(1 << 20)
     assert len(whole) == 400 and abs(whole.mean() - 2500) < 250 and (sampled(700) == whole).all()
+
+
+def test_released_columns_are_freed_and_can_be_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 20)
+    table = opened(tmp_path, long_file("200,M,0.25"), "score")
+    first = table.column("score")
+    table.take(np.arange(5)).release()
+    assert table.column("score") is not first and numbers(table, "score")[200] == 0.25

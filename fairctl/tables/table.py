@@ -97,6 +97,11 @@ class Table:
     def load(self, names: Iterable[str | None]) -> None:
         """Say which columns will be asked for, so that one pass over a CSV file reads them all."""
 
+    def release(self) -> None:
+        """Say that the columns have been read, so that a large file's text is freed. They can still be asked for."""
+        # Arrow keeps what it has freed, which after 100 million rows is gigabytes.
+        pa.default_memory_pool().release_unused()
+
     def column(self, name: str) -> pa.ChunkedArray:
         first, *others = (self._read(position) for position in self._matches(name))
         if not all(first.equals(other) for other in others):
@@ -179,6 +184,9 @@ class View(Table):
 
     def load(self, names: Iterable[str | None]) -> None:
         self._parent.load(names)
+
+    def release(self) -> None:
+        self._parent.release()
 
     def file_of(self, name: str) -> Table:
         return self._parent.file_of(name)

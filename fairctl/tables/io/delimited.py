@@ -66,6 +66,12 @@ class DelimitedTable(Table):
     def load(self, names: Iterable[str | None]) -> None:
         self._learned.wanted.update(p for name in names if name and self.has(name) for p in self._matches(name))
 
+    def release(self) -> None:
+        if sum(column.nbytes for column in self._learned.columns.values()) > 64 * BLOCK_BYTES:
+            self._learned.columns.clear()
+            self._learned.wanted.clear()
+        super().release()
+
     def head(self, rows: int) -> pa.Table:
         block = Block(self._first.records[:rows], 0, self._first.lines, self._first.standard)
         return self._batch(block).arrow()
