@@ -128,6 +128,12 @@ def test_it_says_how_far_weak_features_go():
     assert roc_auc_score(rows["repaid"], rows["fair_score"]) > roc_auc_score(rows["repaid"], rows["score"]) - 0.02
 
 
+def test_the_noise_of_many_small_groups_is_not_chased():
+    result = adjusted(OLD.head(1500).with_columns(branch=np.arange(1500) % 40), sensitive="sex,branch")
+    assert result.fitted.kept[0].fitted == pytest.approx(0.5, abs=0.02)
+    assert "The groups of 'branch' differ by no more than chance" in texts(result)
+
+
 def test_alike_groups_and_an_epsilon_of_one_change_nothing():
     twins = pl.concat([OLD.with_columns(sex=pl.lit(sex)) for sex in "FM"])
     for result in (adjusted(twins), adjusted(epsilon=1)):
@@ -236,6 +242,7 @@ def test_a_large_table_is_fitted_on_a_sample_that_keeps_a_small_group(monkeypatc
     frame = NEW.filter((pl.col("sex") == "M") | (pl.int_range(pl.len()) % 12 == 0))
     rows = adjusted(frame).table()
     assert kept(rows) == pytest.approx(0.5, abs=0.06)
+    assert 0.047 < fairctl.audit(adjusted(frame, target_unfairness=0.05), sensitive="sex").value("w1", "sex") <= 0.05
     assert rows["fair_score"].sum() == pytest.approx(rows["score"].sum(), rel=1e-10)
 
 

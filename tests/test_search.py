@@ -167,6 +167,7 @@ def test_with_no_choice_the_record_is_written_and_nothing_is_saved(sh):
         ({"approve": None, "favourable": None, "max": {"parity_gap": 0.1}}, "about decisions"),
         ({"approve": None, "threshold": 2}, "nearly every decision"),
         ({"min": {"impact_ration": 0.8}}, "Did you mean"),
+        ({"max": {"roughness": 0.1}}, "cannot be a limit"),
         ({"holdout": OLD}, "input itself"),
         ({"where": "tenure>2.2"}, "200 rows"),
     ],

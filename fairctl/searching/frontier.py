@@ -13,7 +13,8 @@ from fairctl.searching.rule import pick
 STEPS = 10
 REFINEMENTS = 2
 DRIVERS = 3
-OVERSHOOT = 0.04
+OVERSHOOT = 0.02
+"""How far under its ε a candidate may end. Coming closer takes more fits, and changes no choice."""
 
 
 class Frontier:
@@ -44,7 +45,8 @@ class Frontier:
     def _try(self, depth: float) -> bool:
         """Whether a deeper one could go further."""
         epsilons = {name: round(1 - depth * (1 - least), 4) for name, least in self._least.items()}
-        adjustment, attained = self._adjuster.reach(list(map(Goal, epsilons.values())), OVERSHOOT)
+        overshoot = OVERSHOOT / max(5 * OVERSHOOT, *epsilons.values())
+        adjustment, attained = self._adjuster.reach(list(map(Goal, epsilons.values())), overshoot)
         if not any(_same(adjustment, known) for known in self.adjustments.values()):
             candidate = Candidate(name=_name(epsilons), kind="adjustment", epsilon=epsilons)
             self._by_depth[depth] = self._judged(candidate, adjustment)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.small import is_hidden
-from fairctl.base.errors import listed, quoted
+from fairctl.base.errors import listed, quoted, require
 from fairctl.base.files import together
 from fairctl.base.runner import Runner
 from fairctl.metrics.catalogue import CATALOGUE
@@ -43,6 +43,9 @@ def _searched(inputs: SearchInputs, runner: Runner) -> Search:
     adjuster = Adjuster(parts.fitting, [], inputs.adjusting, runner, notes)
     holdout, confirming = (None, parts.confirming) if parts.confirming else read_holdout(inputs, adjuster.shapes)
     chooser, confirmer = (Judge(rows, inputs, runner) for rows in (parts.choosing, confirming))
+    for check in chooser.given.checks:
+        measured = any(metric.metric == check.metric for metric in chooser.given.metrics)
+        require(measured, f"A search of these columns does not measure {check.metric}, so it cannot be a limit.")
     _remark_on_parts(chooser.given, confirmer.given, inputs)
 
     frontier = Frontier(adjuster, inputs.least, chooser, rule, runner)

@@ -11,6 +11,7 @@ from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.distances import Subset
 from fairctl.stats.distribution import Distribution
+from fairctl.stats.intervals import critical_value
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.membership import InferredGroups
 
@@ -33,7 +34,12 @@ class Distances:
 
     @property
     def clear(self) -> Bools:
-        return self.w1 > CLEAR * self.chance
+        return self.w1 > self._widest_by_chance
+
+    @property
+    def floor(self) -> Floats:
+        """How close it is worth bringing each group. Among many, some are always further out than chance's mean."""
+        return np.where(self.clear | (self._comparisons == 1), self.chance, self._widest_by_chance)
 
     @property
     def telling(self) -> Bools:
@@ -44,6 +50,16 @@ class Distances:
         """The share of the unfairness that is left, so measured that shrinking the scores earns nothing."""
         had, has = (own.w1[before.telling].max() / own.deviation for own in (before, self))
         return float(has / had) if had else 1.0
+
+    @property
+    def _comparisons(self) -> int:
+        """Two groups mirror each other, and count as one comparison."""
+        present = int(np.count_nonzero(self.chance))
+        return present if present > 2 else 1
+
+    @property
+    def _widest_by_chance(self) -> Floats:
+        return self.chance * (CLEAR * critical_value(self._comparisons) / critical_value())
 
 
 @dataclass(frozen=True)

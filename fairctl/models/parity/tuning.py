@@ -60,8 +60,8 @@ class Attained:
             )
         elif goal.w1 is None and goal.epsilon < 1 and self.kept > goal.epsilon + OVERSHOOT:
             notes.note(
-                f"{self.kept:.0%} of the unfairness for {name} is kept: "
-                "what is left is no more than chance would give groups of these sizes."
+                f"The groups of {name} differ by no more than chance would part them, "
+                f"so {self.kept:.0%} of their gap is kept."
             )
 
 
@@ -182,7 +182,7 @@ class Tuner:
                 return float(now.w1.max()) / max(goal.w1, 1e-9 * now.deviation)
             if goal.epsilon == 1:
                 return 0.0
-            allowed = np.maximum(goal.epsilon * before.w1[before.telling].max(), before.chance)
+            allowed = np.maximum(goal.epsilon * before.w1[before.telling].max(), before.floor)
             return float((now.w1 / now.deviation / np.maximum(allowed / before.deviation, 1e-9)).max())
 
         return np.array(list(map(own, goals, self._before.distances, trial.distances)))

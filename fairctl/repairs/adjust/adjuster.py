@@ -43,6 +43,7 @@ class Adjuster:
         self, population: Population, strata: Sequence[str], settings: MitigateSettings, runner: Runner, notes: Notes
     ) -> None:
         self._all, self._rows = population, population.thinned(FIT_ROWS, settings.seed)
+        self.sampled = self._rows is not population
         self._strata, self._settings, self._runner = strata, settings, runner
         self._family, self._offset = FAMILIES[population.bounds], linked(population.bounds, self._rows.scores)
         bends = self._family.slope(self._rows.scores)

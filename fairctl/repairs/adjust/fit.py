@@ -8,6 +8,7 @@ from fairctl.base.errors import require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.parity.goals import Goal, epsilons_for
+from fairctl.models.parity.tuning import OVERSHOOT, Attained
 from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.features import strata_columns, warn_of_telling_levels
 from fairctl.repairs.adjust.fitted import Adjustment
@@ -26,7 +27,10 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     check_options(settings)
     population, strata = read_population(table, settings, notes), strata_columns(table, settings)
     goals = _goals(list(population.groups), settings)
-    adjustment, attained = Adjuster(population, strata, settings, runner, notes).reach(goals)
+    adjuster = Adjuster(population, strata, settings, runner, notes)
+    adjustment, attained = adjuster.reach(goals)
+    if settings.target_unfairness is not None and settings.max_change is None and adjuster.sampled:
+        adjustment, attained = _aimed_again(adjuster, adjustment, attained, population, settings.target_unfairness)
     for own in attained:
         own.remark(notes)
     warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, notes)
@@ -37,6 +41,21 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     rows, fair = held_back(population, trial, settings.seed)
     asked = [goal.epsilon if goal.w1 is None else None for goal in goals]
     return with_figures(adjustment, table, population, population.take(rows), fair, asked, settings)
+
+
+def _aimed_again(
+    adjuster: Adjuster, adjustment: Adjustment, attained: list[Attained], population: Population, target: float
+) -> tuple[Adjustment, list[Attained]]:
+    """The target is for all the rows, and the fit saw a sample. So aim off by as much as the sample erred."""
+
+    def on_all_rows(fitted: Adjustment) -> list[float]:
+        fair = fitted.fair_scores(population.scores, population.columns)
+        return [float(own.distances(fair).w1.max()) for own in population.cohorts]
+
+    errors = [w1 - own.w1 for w1, own in zip(on_all_rows(adjustment), attained, strict=True)]
+    adjustment, attained = adjuster.reach([Goal(w1=max(0.0, (1 - OVERSHOOT) * target - error)) for error in errors])
+    pairs = zip(attained, on_all_rows(adjustment), strict=True)
+    return adjustment, [replace(own, goal=Goal(w1=target), w1=w1, reached=w1 <= target) for own, w1 in pairs]
 
 
 def with_figures(
