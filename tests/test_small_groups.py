@@ -114,3 +114,13 @@ def test_local_law_144_never_divides_by_another_rate_in_place_of_a_hidden_one(se
     rows = selections(A=(300, 1000), B=(500, 1000), C=(selected, 4)).with_columns(h=pl.lit("all"))
     page = fairctl.audit(rows, sensitive="g,h", favourable="high").render("markdown", ll144=True)
     assert f"| A | 1,000 | 300 | 0.300 | {ratio} |" in page
+
+
+def test_a_segment_says_whether_its_gap_is_hidden_or_undefined():
+    sizes = {"x": (20, 20), "y": (2, 20), "z": (0, 20)}
+    rows = pl.concat(
+        grouped(A=list(range(1, a + 1)), B=list(range(5, b + 5))).with_columns(s=pl.lit(s))
+        for s, (a, b) in sizes.items()
+    )
+    page = fairctl.audit(rows, sensitive="g", by="s", **PAY).render("markdown")
+    assert "| y | 22 | hidden |" in page and "| z | 20 | n/a |" in page

@@ -6,6 +6,7 @@ from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.summary import HEADINGS
 from fairctl.base.errors import quoted
 from fairctl.render.layout import Section
+from fairctl.render.text import UNDEFINED
 from fairctl.tables.columns.groups import JOIN
 
 
@@ -29,13 +30,14 @@ def telling_segments(audit: AuditFindings, attribute: str, most: int) -> list[st
 def segment_table(audit: AuditFindings, attribute: str, most: int) -> Section:
     whole, segments = Compared(audit, attribute, audit.scores[-1]), telling_segments(audit, attribute, most)
     each = [Compared(audit, attribute, whole.score, segment) for segment in segments]
-    gaps = [one.worst(whole.measure) or one.get(whole.measure) for one in each]
+    gaps = [one.worst(whole.measure) for one in each]
     sizes = [audit.value("count", segment=segment) or 0 for segment in segments]
+    blanks = ["hidden" if one.hides(whole.measure) else UNDEFINED for one in each]
     if pooled := whole.worst("within_impact_ratio"):
         segments, gaps, sizes = [*segments, "(pooled within)"], [*gaps, pooled], [*sizes, audit.people]
     columns = {
         "people" if audit.count else "rows": [f"{size:,.0f}" for size in sizes],
-        HEADINGS[whole.measure]: column(gaps, intervals=True),
+        HEADINGS[whole.measure]: [cell or blanks[row] for row, cell in enumerate(column(gaps, intervals=True))],
     }
     title = f"By {attribute}, in each {segment_name(audit)}" + (f": {whole.score}" if audit.scores[1:] else "")
     pairs = [f"{quoted(gap.group)} against {quoted(gap.versus)}" if gap and gap.group else "" for gap in gaps]
