@@ -6,7 +6,6 @@ from dataclasses import replace
 from fairctl.auditing.checks import Checker
 from fairctl.auditing.findings import AuditFindings, Check
 from fairctl.auditing.limits import Limit, limits_of
-from fairctl.auditing.regression import regressions
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.errors import InputError, quoted, require
 from fairctl.base.notes import Notes
@@ -54,6 +53,8 @@ class Gate:
         if audit.columns[audit.scores[-1]].cut_off == "assumed":
             self._doubt_the_cut_off(checker, at_quartiles)
         if self._earlier:
+            from fairctl.auditing.regression import regressions
+
             audit.checks += regressions(self._earlier, checker, settings, notes)
         audit.passed = not any(map(audit.blocked_by, audit.checks))
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
 from fairctl.auditing.cut_offs import set_cut_offs
 from fairctl.auditing.findings import ScoreColumn
 from fairctl.auditing.groupings import references
@@ -113,8 +111,7 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
         review=review,
         notes=notes,
     )
-    # Arrow keeps what it has freed, which after 100 million rows is gigabytes.
-    pa.default_memory_pool().release_unused()
+    table.release()
     return inputs
 
 

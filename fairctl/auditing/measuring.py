@@ -10,7 +10,7 @@ import numpy as np
 from fairctl.auditing.groupings import Grouping
 from fairctl.base.arrays import Ints, rows_by_code
 from fairctl.base.errors import quoted, require
-from fairctl.base.runner import THREADED_ROWS, Runner
+from fairctl.base.runner import Runner
 from fairctl.metrics.chance import Chance
 from fairctl.metrics.disparity import Group, compare_rates, standardised_gap
 from fairctl.metrics.groups import compare_distances, measure_group
@@ -21,6 +21,8 @@ from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.order import sorting_order
 from fairctl.tables.columns.segments import Segments
 
+LEAST_THREADED_ROWS = 100_000
+"""A smaller group spends most of its time in the interpreter, for which threads would only queue."""
 MOST_THREADED_ROWS = 20_000_000
 """Above this, two groups at once would strain memory."""
 
@@ -132,7 +134,7 @@ class Measurer:
         return overall, splits
 
     def _each(self, items: Sequence[Any], job: Callable[[Any], Any], scored: Scored) -> list[Any]:
-        threaded = 20 * THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
+        threaded = 2 * LEAST_THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
         return list(self.runner.map(job, items, threaded=threaded))
 
     def _split(self, grouping: Grouping, codes: Ints, scored: Scored, in_whole: Split | None) -> Split:
@@ -141,7 +143,7 @@ class Measurer:
             return own.people, measure_group(own, rows, scored) if own.has_weight else None
 
         members = rows_by_code(codes, len(grouping.labels))
-        threaded = THREADED_ROWS * len(members) < len(codes) <= MOST_THREADED_ROWS
+        threaded = LEAST_THREADED_ROWS * len(members) < len(codes) <= MOST_THREADED_ROWS
         step = None if in_whole else f"Measuring {grouping.name}"
         chosen = {group.code for group in in_whole.groups if group.compared} if in_whole else None
         groups, absent = [], {}
