@@ -75,6 +75,11 @@ def test_a_threshold_becomes_the_share_that_it_approves():
     assert min(own.epsilon.get("sex", 1) for own in result.candidates) == 0.8
 
 
+def test_a_person_with_several_rows_gets_a_warning():
+    result = search(OLD.head(600).with_columns(person=np.arange(600) // 2), id="person", epsilon=0.9)
+    assert any("'person' repeats" in note.text for note in result.notes)
+
+
 def test_a_model_that_meets_the_limits_is_left_alone():
     result = search(OLD.head(2000), min={"impact_ratio": 0.4})
     assert (result.verdict, result.chosen.kind) == ("already-met", "given")

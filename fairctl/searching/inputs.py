@@ -5,7 +5,7 @@ from typing import Any
 
 from fairctl.auditing.limits import limits_of
 from fairctl.auditing.settings import AuditSettings
-from fairctl.base.errors import require
+from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.parity.goals import epsilons_for
@@ -61,7 +61,12 @@ def read_inputs(data: Data, settings: SearchSettings) -> SearchInputs:
         settings.holdout is None or not same_rows(data, settings.holdout),
         "--holdout is the input itself. It must hold rows that play no part in the search.",
     )
-    table = open_table(source, wanted_columns(adjusting), notes, settings)
+    table = open_table(source, [*wanted_columns(adjusting), settings.id], notes, settings)
+    if settings.id and len(table.column(settings.id).unique()) < table.rows:
+        notes.warn(
+            f"{quoted(settings.id)} repeats, and a search takes rows as independent. A person's rows can fall in "
+            "different parts, and the intervals are too narrow. Keep one row for each person."
+        )
     everyone = one_row_each(read_population(table, adjusting, notes))
     approve, attributes = share_approved(everyone.scored, limits, settings, notes), list(everyone.groups)
     least = dict(zip(attributes, epsilons_for(attributes, settings.epsilon, [0.0] * len(attributes)), strict=True))
