@@ -71,7 +71,9 @@ class Levels:
         pointed = f"REPLACE({text}, ',', '.')"
         short = self._dialect.sql("RTRIM(RTRIM({pointed}, '0'), '.')", pointed=pointed)
         has_decimals = f"({text} LIKE '%._%' OR {text} LIKE '%,_' OR {text} LIKE '%,__')"
-        return [(f"{has_decimals} AND {pointed} NOT LIKE '%.%.%' AND {self._dialect.among(short, numeric)}", short)]
+        # Some engines ignore a space that the trimming leaves at the end.
+        is_one_number = f"{pointed} NOT LIKE '%.%.%' AND {text} NOT LIKE '% %'"
+        return [(f"{has_decimals} AND {is_one_number} AND {self._dialect.among(short, numeric)}", short)]
 
     def _flags(self, text: str) -> list[tuple[str, str]]:
         """Loaders turn yes and no into booleans, and some engines keep those as 1 and 0."""
