@@ -71,7 +71,10 @@ def planted_subgroups(runs=200, rows=50_000):
             frame = frame.assign(sex=women, score=(rng.random(rows) < chances) * 1)
             rules = [one.rule for one in fairctl.explain(frame, sensitive="sex", features="all", seed=seed).subgroups]
             found += any(not drop or ("x0" in rule and "x1" in rule) for rule in rules)
-        print(f"| A subgroup {drop:.0%} points lower | reported in {found / runs:.1%} of {runs} runs | | |", flush=True)
+        print(
+            f"| A subgroup {100 * drop:.0f} points lower | reported in {found / runs:.1%} of {runs} runs | | |",
+            flush=True,
+        )
 
 
 def hidden_race(runs=200):

@@ -1,29 +1,36 @@
-"""What a review adds to each measured score and segment."""
+"""What a review adds to each measured score and segment.
+
+Controls, segments and inferred groups import their code only when asked for, so that a plain audit starts quickly.
+"""
+
+from typing import TYPE_CHECKING
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured, Split
-from fairctl.auditing.review.adjusted import add_adjusted, members_of
 from fairctl.auditing.review.amounts import chosen_family, fit_to_amounts, is_priced
 from fairctl.auditing.review.compared import comparison_of, raw_figures
-from fairctl.auditing.review.inferred import InferredReview
-from fairctl.auditing.review.pooled import add_pooled, rates_by_segment
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.record import Metric, placed
-from fairctl.metrics.review.controls import control_terms
-from fairctl.metrics.review.design import Term
 from fairctl.tables.columns.features import take_rows
+
+if TYPE_CHECKING:
+    from fairctl.metrics.review.design import Term
 
 
 class Review:
     def __init__(self, inputs: AuditInputs) -> None:
-        self._inputs, self._inferred = inputs, InferredReview(inputs)
+        self._inputs, self._inferred = inputs, None
         self.family = chosen_family(inputs)
-        self.left_out, self.intersections = self._inferred.left_out, self._inferred.intersections
+        self.left_out: dict[str, list[str]] = {}
+        self.intersections: list[str] = []
         """Those of inferred attributes. They are filled as the scores are measured."""
         controls, memberships = inputs.review.controls, inputs.review.memberships
-        if not inputs.groups and not memberships:
-            inputs.settings.refuse("needs --sensitive or --membership", "control")
+        if memberships:
+            from fairctl.auditing.review.inferred import InferredReview
+
+            self._inferred = InferredReview(inputs)
+            self.left_out, self.intersections = self._inferred.left_out, self._inferred.intersections
         for name in controls:
             require(name not in inputs.scored, f"{quoted(name)} is audited, so it cannot be a --control too.")
         if controls and memberships:
@@ -37,22 +44,28 @@ class Review:
             notes = self._inputs.notes if measured.segment is None else Notes()
         controls = None
         if columns:
+            from fairctl.metrics.review.controls import control_terms
+
             controls = control_terms(columns if measured.rows is None else take_rows(columns, measured.rows))
         if self.family and is_priced(measured.scored):
             found += placed(fit_to_amounts(measured.scored, self.family), measured.score, segment=measured.segment)
         for split in measured.splits:
             found += self._of_known(split, measured, controls, notes)
-        return found + self._inferred.metrics(measured, controls, notes)
+        return found + self._inferred.metrics(measured, controls, notes) if self._inferred else found
 
-    def _of_known(self, split: Split, measured: Measured, controls: list[Term] | None, notes: Notes) -> list[Metric]:
+    def _of_known(self, split: Split, measured: Measured, controls: "list[Term] | None", notes: Notes) -> list[Metric]:
         scored, grouping, segments = measured.scored, split.grouping, self._inputs.segments
         groups = [group for group in split.groups if group.known]
         comparison = comparison_of(groups, split.reference.name if split.reference else None, scored)
         figures = raw_figures(groups, comparison, scored, measured.overall)
         if controls is not None:
+            from fairctl.auditing.review.adjusted import add_adjusted, members_of
+
             members = members_of(grouping.codes, groups, len(grouping.labels))
             add_adjusted(figures, groups, comparison, scored, members, controls, notes)
         if segments and measured.segment is None and scored.threshold is not None:
+            from fairctl.auditing.review.pooled import add_pooled, rates_by_segment
+
             add_pooled(figures, groups, comparison, rates_by_segment(grouping.codes, groups, scored, segments))
         if self._inputs.review.certain.keys() & grouping.parts and "impact_ratio" in split.summary:
             each = [group.profile.estimates["impact_ratio"] for group in groups]
