@@ -77,3 +77,10 @@ def test_a_small_group_has_no_figure_and_sets_no_extreme(scored):
     hidden, shown = (fairctl.report(table, sensitive="sex", show_small=show).html for show in (False, True))
     assert "77.7%" in shown and "sex=X" in shown
     assert "77.7%" not in hidden and "sex=X" not in hidden and "by up to 1.0%" in hidden
+
+
+def test_a_cut_off_other_than_the_pages_is_named(scored):
+    options = {"method": "thresholds", "constraint": "parity", "approve": 0.2, "favourable": "high"}
+    fitted = fairctl.mitigate(scored, sensitive="sex", **options).fitted
+    assert (scored["score"] >= fitted.common).mean() == pytest.approx(0.2)
+    assert f"Against one cut-off of {fitted.common:.6g} for everyone" in fairctl.report(scored, transport=fitted).html

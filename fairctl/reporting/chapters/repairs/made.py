@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from fairctl.base.arrays import Bools
 from fairctl.base.errors import counted, listed
 from fairctl.metrics.record import Metric
 from fairctl.metrics.scored import Scored
 from fairctl.render.text import number
 from fairctl.repairs.effects.figures import decision_figures, score_figures, stratum_figures
 from fairctl.repairs.effects.layout import figure_sections
-from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
+from fairctl.repairs.effects.sample import AFTER, BEFORE
 from fairctl.repairs.effects.summary import cap_lines, largest_strata, stages_of
 from fairctl.repairs.repair import Repair, SavedRepair
 from fairctl.reporting.chapters.repairs.effects import (
@@ -44,7 +43,9 @@ def made_part(examined: Examined) -> Part | None:
     repair = _applicable(examined, names[0])
     if repair and repair.cap:
         sample.uncapped = repair.repaired(sample.table).uncapped
-    selected = _selected(examined, sample, before, after, names[0])
+    earlier = None if after.threshold is None else _cut_off_before(examined, before, after, names[0])
+    ends = {BEFORE: (sample.before, earlier), AFTER: (sample.after, after.threshold)}
+    selected = {stage: scores >= cut_off for stage, (scores, cut_off) in ends.items() if cut_off is not None}
     stages = stages_of(repair, sample) if repair else {}
     metrics = (score_figures(sample, stages) if moved else []) + decision_figures(sample, selected)
     metrics += stratum_figures(sample, largest_strata(repair, sample)) if repair and moved else []
@@ -53,8 +54,13 @@ def made_part(examined: Examined) -> Part | None:
     )
 
     part = Part(TITLE, _intro(inputs.repair, names[0], names[-1]), winners_chart("winners", changes, names[0]))
-    part.sentences = [repair_sentence("The repair takes", _clauses(metrics), changes)]
+    # The rest of the page measures the scores at their own cut-off, so another one must be named.
+    other_cut_off = earlier is not None and earlier != before.threshold
+    opening = f"Against one cut-off of {earlier:.6g} for everyone, the repair" if other_cut_off else "The repair"
+    part.sentences = [repair_sentence(f"{opening} takes", _clauses(metrics), changes)]
     part.tables = figure_sections([metric for metric in metrics if metric.group is None], "Before and after")
+    if other_cut_off:
+        part.tables[0].lines.append(f"Before is one cut-off for everyone, {earlier:.6g}.")
     part.tables += changes.sections()
     if repair:
         part.tables[0].lines += cap_lines(repair, sample)
@@ -84,17 +90,15 @@ def _applicable(examined: Examined, score: str) -> Repair | None:
     return repair if all(map(table.has, repair.columns())) else None
 
 
-def _selected(examined: Examined, sample: Sample, before: Scored, after: Scored, score: str) -> dict[str, Bools]:
-    """Who is selected before and after, as far as that is known."""
-    repair, earlier = examined.inputs.repair, before.threshold
+def _cut_off_before(examined: Examined, before: Scored, after: Scored, score: str) -> float | None:
+    """The threshold that gives the decisions with which the repair's are compared."""
+    repair = examined.inputs.repair
     if examined.inputs.columns[score].cut_off in (None, "assumed"):
         if after.kind != "decision":
-            earlier = after.threshold
-        elif repair and repair.cut_off_before() is not None:
-            earlier = repair.cut_off_before()
-    if after.threshold is None:
-        return {}
-    return ({} if earlier is None else {BEFORE: sample.before >= earlier}) | {AFTER: sample.after >= after.threshold}
+            return after.threshold
+        if repair and repair.cut_off_before() is not None:
+            return repair.cut_off_before()
+    return before.threshold
 
 
 def _intro(repair: SavedRepair | None, before: str, after: str) -> str:
