@@ -80,8 +80,8 @@ def search(data: "Data", settings: SearchSettings) -> "Search":
 
 
 @keywords_from(ReportSettings)
-def report(data: "Data | Audit | Comparison | Search", settings: ReportSettings) -> "Report":
-    """One HTML page on a table, or on an audit, comparison or search that was made earlier."""
+def report(data: "Data | Audit | Comparison | Explanation | Search", settings: ReportSettings) -> "Report":
+    """One HTML page on a table, or on an audit, comparison, explanation or search that was made earlier."""
     from fairctl.reporting.report import report
 
     return report(data, settings)

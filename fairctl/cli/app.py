@@ -1,5 +1,6 @@
 """The program's entry point."""
 
+import atexit
 import gc
 import os
 import signal
@@ -73,6 +74,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # pyarrow imports pandas wherever it is installed, which can double the time of a small job.
     sys.meta_path.insert(0, _WithoutPandas())
+    # Otherwise the interpreter searches every imported object for garbage as it ends.
+    atexit.register(gc.freeze)
     program(sys.argv[1:])(prog_name="fairctl")
 
 
