@@ -86,6 +86,9 @@ def _accuracy(name, attribute):
             adjust_peers.exponentiated_gradient(*fitting, furthest * cut, data.matrices[1]) for cut in (0.5, 0.2, 0.03)
         ),
     }
+    if attribute == "race":
+        # With four groups, its three fits on ACS income were still running after nine minutes of CPU.
+        del methods["ExponentiatedGradient"]
     curves = {
         method: np.array(sorted([start, *(data.point(own, attribute) for own in fits)]))
         for method, fits in methods.items()
