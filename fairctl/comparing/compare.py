@@ -86,7 +86,7 @@ class _Contest:
         ifda = problem.model(replace(plan, method="ifda"), *problem.links(unlabelled))
         trained = problem.model(plan, *problem.links())
         linking, strength = replace(plan.linking, delta=trained.delta), procedure.tuning_strength(plan)
-        ifrt = tuned(trained, unlabelled, strength, linking, procedure, runner, notes, [])
+        ifrt = tuned(trained, unlabelled, problem.rows, strength, linking, procedure, runner, notes, [])
         unweighted = plain_regression(structure, source, plan, runner, notes) if shifted else problem.regression
         plain = trained.with_terms(unweighted.shapes, procedure.plain_coefficients(unweighted, source))
         return measured({PLAIN: plain, "ifda": ifda, "ifrt": ifrt}, test, plan, runner)

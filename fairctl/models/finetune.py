@@ -21,11 +21,13 @@ from fairctl.models.procedure import Procedure, losses
 from fairctl.models.rows import new_rows, read_groups
 from fairctl.models.settings import FinetuneSettings
 from fairctl.stats.families import LOGISTIC
+from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.feature_rows import FeatureRows
 from fairctl.tables.columns.features import take_rows
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
+from fairctl.tables.table import Table
 
 FEW_ROWS = 100
 
@@ -43,29 +45,43 @@ def finetune(data: Data, settings: FinetuneSettings) -> Model:
         attributes = parse_attributes(settings.sensitive) or model.sensitive
         if not attributes:
             settings.refuse("needs --sensitive", "unknown")
-        wanted = [*model.columns, model.exposure, *(attribute.column for attribute in attributes)]
+        wanted = [*model.columns, model.exposure, *(attribute.column for attribute in (*attributes, *model.sensitive))]
         table = open_table(data, wanted, notes, settings)
         groups = read_groups(table, [a for a in attributes if settings.sensitive or table.has(a.column)])
+        evened = _evened_groups(model, table) if settings.strength else {}
         table = table.read_as(model.conventions)
         if model.exposure and not settings.exposure:
             if table.has(model.exposure):
                 settings = replace(settings, exposure=model.exposure)
             else:
                 notes.note(f"There is no column {quoted(model.exposure)}, so every row counts as equally exposed.")
-        rows = replace(new_rows(model.shapes, table, read_weights(table, settings), notes), groups=groups).with_weight()
+        rows = new_rows(model.shapes, table, read_weights(table, settings), notes)
+        rows, even = (replace(rows, groups=own).with_weight() for own in (groups, evened))
         if rows.people < FEW_ROWS:
             notes.warn(f"Only {rows.people} target rows: they may not stand for the people that the model will score.")
         model = replace(model, favourable=settings.favourable or model.favourable)
         linking = Linking(delta=model.delta, exact=settings.exact, seed=settings.seed)
-        model = tuned(model, rows, settings.strength, linking, procedure, runner, notes, list(settings.where))
+        model = tuned(model, rows, even, settings.strength, linking, procedure, runner, notes, list(settings.where))
         if settings.table is not None:
             model.save_scorecard(settings.table)
         return model
 
 
+def _evened_groups(model: Model, table: Table) -> dict[str, Categories]:
+    """The groups for which the model was trained with --epsilon."""
+    cure = "train again with these rows as --target"
+    for own in model.parity:
+        undone = f"This model was trained with --epsilon for {quoted(own.attribute)}, which fine-tuning would undo"
+        require(own.constraint == "parity", f"{undone}: {own.constraint} needs labels. Instead, {cure}.")
+        require(table.has(own.attribute), f"{undone} without that column. Add it, as with --join, or {cure}.")
+    names = {own.attribute for own in model.parity}
+    return read_groups(table, [attribute for attribute in model.sensitive if attribute.column in names])
+
+
 def tuned(
     model: Model,
     target: FeatureRows,
+    even: FeatureRows,
     strength: float,
     linking: Linking,
     procedure: Procedure,
@@ -73,10 +89,11 @@ def tuned(
     notes: Notes,
     where: list[str],
 ) -> Model:
+    """`even` holds the rows, with their groups, on which any ε of the model is kept."""
     near = procedure.neighbourhood(model.coordinates, target, linking, runner)
     design = model.shapes.design(take_rows(target.columns, near.rows), runner)
     links = Links(near.graph, Predictor(design, model.family, model.trained.unit))
-    coefficients, solution = procedure.fine_tune(model, links, target, strength)
+    coefficients, solution = procedure.fine_tune(model, links, target, strength, even, notes)
     procedure.remark(solution.converged, len(solution.losses) - 1, notes)
     before, after = (model.scores(target.columns, theta) for theta in (model.trained.coefficients, coefficients))
 

@@ -80,7 +80,9 @@ class Paper(Procedure):
         given.refuse("cannot be used with --paper, whose graph counts each row once", "weight", "count")
         require(model.family == LOGISTIC, f"--paper tunes logistic models only, and this one is {model.family.name}.")
 
-    def fine_tune(self, model: Model, links: Links, rows: FeatureRows, strength: float) -> tuple[Floats, Solution]:
+    def fine_tune(
+        self, model: Model, links: Links, rows: FeatureRows, strength: float, even: FeatureRows, notes: Notes
+    ) -> tuple[Floats, Solution]:
         """Algorithm 2, whose loss is R alone: `strength` is 1 in the paper."""
         predictor, trained = _dense(links.predictor), model.trained.coefficients
         penalty = replace(links, predictor=predictor).penalty(strength / 2)

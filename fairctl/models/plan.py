@@ -11,9 +11,16 @@ from fairctl.base.notes import Notes
 from fairctl.metrics.outcome import Outcome
 from fairctl.models.parity.goals import epsilons_for
 from fairctl.models.rows import read_groups, read_labels
+from fairctl.models.screening import screened
 from fairctl.models.settings import TrainingSettings
 from fairctl.stats.families import LOGISTIC, Family, family_named
-from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, feature_hints, weighted_rows
+from fairctl.tables.columns.feature_rows import (
+    FeatureRows,
+    chosen_features,
+    feature_hints,
+    lists_features,
+    weighted_rows,
+)
 from fairctl.tables.columns.groups import Attribute, parse_attributes
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.conventions import Conventions
@@ -75,6 +82,8 @@ def read_training(
     if not np.ptp(rows.labels[rows.weights > 0]):
         problem = "has one class only. Training needs both" if family == LOGISTIC else "is the same in every row"
         raise table.error(settings.label, None, f"the label {problem}.")
+    if not lists_features(table, settings) and not settings.paper:
+        rows.columns = screened(rows, notes, use_sensitive=settings.use_sensitive)
     plan = Plan(
         label=table.resolve(settings.label).strip(),
         positive=positive,

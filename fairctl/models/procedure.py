@@ -7,17 +7,17 @@ from fairctl.base.arrays import Floats
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
+from fairctl.models.anchor import Anchor
 from fairctl.models.engine.laplacian import Links, Neighbourhood, neighbourhood
-from fairctl.models.engine.objective import Conviction, Quadratic, Sum, Term
-from fairctl.models.engine.regression import Regression, calibration, reporting, rescaled
-from fairctl.models.engine.solver import Solution, gauss_newton
-from fairctl.models.evening import evened
+from fairctl.models.engine.objective import Term
+from fairctl.models.engine.regression import Regression, rescaled
+from fairctl.models.engine.solver import Solution
+from fairctl.models.evening import evened, kept_even
 from fairctl.models.history import Measurements, ParityRecord
 from fairctl.models.model import Model, TrainedState
 from fairctl.models.plan import Linking, Plan
 from fairctl.models.settings import FinetuneSettings, TrainingSettings
 from fairctl.models.structure import Structure
-from fairctl.stats.families import LOGISTIC
 from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.feature_rows import FeatureRows
 
@@ -72,21 +72,21 @@ class Procedure:
             "This model was trained with --paper, so it has no optimum to stay near. Fine-tune it with --paper.",
         )
 
-    def fine_tune(self, model: Model, links: Links, rows: FeatureRows, strength: float) -> tuple[Floats, Solution]:
-        """Smooth the scores on a target, held near the trained optimum, and recalibrate to the trained scores."""
-        state, runner = model.trained, links.predictor.design.runner
-        terms: list[Term] = [Quadratic(state.optimum, state.hessian()), links.penalty(strength)]
-        # A curve can move a few rows far, where a straight line moves all a little and the quadratic holds.
-        if model.family == LOGISTIC and not model.shapes.is_linear:
-            terms.append(Conviction(links.predictor, state.optimum, links.graph.points.row_weights))
-        solution = gauss_newton(Sum(*terms), state.optimum, reporting(runner, "Fitting"))
+    def fine_tune(
+        self, model: Model, links: Links, rows: FeatureRows, strength: float, even: FeatureRows, notes: Notes
+    ) -> tuple[Floats, Solution]:
+        """Smooth the scores on a target, held near the trained optimum, and recalibrate to the trained scores.
+
+        A model with an ε gets no more unfair on the rows of `even`.
+        """
+        anchor, penalty = Anchor(model, links, rows), links.penalty(strength)
+        if model.parity and strength:
+            fit = kept_even(model, Anchor(model, links, even), penalty, even, notes)
+        else:
+            fit = anchor.penalised(penalty)
         if strength == 0:
-            return state.coefficients, solution
-        soft_labels, linear = (
-            model.scores(rows.columns, state.coefficients),
-            model.shapes.linear(rows.columns, solution.theta),
-        )
-        return rescaled(solution.theta, *calibration(linear, model.family, soft_labels, rows.weights, runner)), solution
+            return model.trained.coefficients, fit.solution
+        return rescaled(fit.theta, *anchor.calibration(model.shapes.linear(rows.columns, fit.theta))), fit.solution
 
     def remark(self, converged: bool, steps: int, notes: Notes) -> None:
         if not converged:

@@ -123,6 +123,11 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
         """--strength, whose default depends on the method."""
         return float(self.given.get("strength", 0.5 if self.method == "smooth" else 0.0))
 
+    @property
+    def lottery_key(self) -> str | None:
+        """--join needs an --id of its own accord, so there it takes --seed to ask for a lottery."""
+        return self.id if self.join is None or "seed" in self.given else None
+
     def check_for(self, method: str, fitted_direction: str | None = None) -> None:
         foreign = [name for own in _TAKES.values() for name in own if name not in _TAKES[method]]
         self.refuse(f"does not apply to --method {method}", *foreign)

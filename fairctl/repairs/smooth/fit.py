@@ -40,7 +40,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         # Only the summary uses the groups, and it reads them as the fit did.
         attribute.read(table)
     scores, chosen = numbers(whole, settings.score), table.includes(whole)
-    scored = scored_rows(table, scores[chosen], read_weights(table, settings), settings)
+    scored = scored_rows(table, scores[chosen], read_weights(table, settings), settings, allow_blank=True)
     weights = chosen * 1.0
     if scored.weights is not None:
         weights[chosen] = scored.weights

@@ -17,7 +17,7 @@ WORTH_A_LOTTERY = 0.001
 NEAR_QUOTA = 0.01
 FAR_FROM_QUOTA = 0.05
 NEARLY_ALL = 0.02
-_LOTTERY = "give --id COLUMN to key it"
+_LOTTERY = "give --id COLUMN to key it (and --seed, beside --join)"
 
 
 def choose_rules(

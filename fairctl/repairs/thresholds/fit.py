@@ -68,7 +68,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         share = 1 - settings.approve if rows.low_is_favourable else settings.approve
         quota = share * weights.sum() - weights[apart] @ (scores[apart] >= alike)
         quota = float(np.clip(quota, 0, weights.sum() - weights[apart].sum()))
-    draws = draws_for(table, settings.id, settings.seed)
+    draws = draws_for(table, settings.lottery_key, settings.seed)
     own_draws = [draws(0)[own] for own in members.values()] if draws else None
     rules = dict(zip(members, choose_rules(curves, settings.tolerance, quota, own_draws, notes), strict=True))
     if alike is None:
@@ -98,8 +98,8 @@ def _read(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
         label or (settings.constraint == "parity" and settings.approve is not None),
         "--method thresholds needs --label. Only --constraint parity with --approve can do without.",
     )
-    if settings.id:
-        require_telling_identifiers(table, settings.id)
+    if settings.lottery_key:
+        require_telling_identifiers(table, settings.lottery_key)
     rows = scored_rows(table, numbers(table, settings.score), read_weights(table, settings), settings)
     require(np.ptp(rows.scores), f"Every {quoted(settings.score)} is the same, so no threshold parts the rows.")
     if label:

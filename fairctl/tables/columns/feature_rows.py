@@ -71,9 +71,7 @@ def chosen_features(
 
     Sensitive columns, if used, come last.
     """
-    named = list(settings.features)
-    if named == [ALL_FEATURES] and not table.has(ALL_FEATURES):
-        named = []
+    named = list(settings.features) if lists_features(table, settings) else []
     protected = [table.resolve(attribute.column) for attribute in sensitive]
     taken = {table.resolve(name) for name in (*roles, *outputs) if name and table.has(name)}
     for name in map(table.resolve, [*named, *protected]):
@@ -93,6 +91,11 @@ def chosen_features(
         notes.note(f"--features all means {listed(columns, 40)}.")
     last = {name.strip() for name in protected}
     return dict(sorted(columns.items(), key=lambda entry: entry[0] in last))
+
+
+def lists_features(table: Table, settings: FeatureSettings) -> bool:
+    """Whether the user chose the features one by one."""
+    return bool(settings.features) and (list(settings.features) != [ALL_FEATURES] or table.has(ALL_FEATURES))
 
 
 def feature_hints(settings: FeatureSettings) -> list[str]:
