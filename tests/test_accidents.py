@@ -83,3 +83,39 @@ def test_smoothing_takes_blank_labels():
         for label in ({"label": "repaid"}, {})
     )
     np.testing.assert_array_equal(labelled, bare)
+
+
+def adjusted(rows, **options):
+    return fairctl.mitigate(rows, method="adjust", sensitive="sex", **options)
+
+
+def test_an_adjustment_reads_no_other_protected_trait_and_no_outcome():
+    mostly_sex = (pl.col("sex") == "F") ^ (pl.col("id") % 4 == 0)
+    rows = PEOPLE.with_columns(race=mostly_sex, repaid=pl.when(pl.col("score") > 0.3).then("repaid"))
+    result = adjusted(rows, features="all")
+    assert {*result.fitted.shapes.columns} <= {*FEATURES}
+    assert "'repaid' is not used" in said(result)
+    assert "race" in adjusted(rows, features=["income", "race"]).fitted.scorecard()["feature"]
+    assert "'cost' is not used" in said(
+        adjusted(with_claims(PEOPLE), features="all", label="claims", task="regression")
+    )
+
+
+def test_a_joined_stratum_is_not_read_when_scoring():
+    private = PEOPLE.select("id", "sex", origin=pl.col("id") % 2)
+    result = adjusted(PEOPLE.drop("sex"), join=private, id="id", within="origin", features=FEATURES)
+    assert {*result.fitted.shapes.columns} <= {*FEATURES}
+    assert result.fitted.kept[0].fitted == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_cap_that_spoils_the_goal_is_named():
+    result = adjusted(PEOPLE, features=FEATURES, max_change=0.03)
+    kept = result.fitted.kept[0].fitted
+    assert f"--max-change 0.03 is why 'sex' keeps {kept:.0%} of its unfairness, where 50% was asked" in said(result)
+    assert "is why w1 for 'sex'" in said(adjusted(PEOPLE, features=FEATURES, max_change=0.03, target_unfairness=0.03))
+    assert "is why" not in said(adjusted(PEOPLE, features=FEATURES, max_change=1))
+
+
+def test_a_trial_repair_says_that_it_ignores_the_controls():
+    page = fairctl.report(PEOPLE.head(200), sensitive="sex", favourable="high", control="job").html
+    assert "a full repair that ignores the controls would take" in page

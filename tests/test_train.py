@@ -136,7 +136,7 @@ def test_missing_values_and_rare_and_unseen_levels():
         {"x": np.where(rng.random(3000) < 0.2, np.nan, rng.random(3000)), "town": rng.integers(400, size=3000)}
     )
     frame = frame.with_columns(town=pl.format("t{}", "town"), y=pl.col("x").is_nan())
-    model = fairctl.train(frame, label="y")
+    model = fairctl.train(frame, label="y", features="x,town")
     assert model.shapes.size == 1 + 49 + 301
     rows = fairctl.predict(pl.DataFrame({"x": [None, 0.5], "town": ["new", "new"]}), model=model)
     assert rows.table()["score"].round().to_list() == [1, 0]

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted
 from fairctl.base.notes import Notes
-from fairctl.models.engine.objective import Sum, Term
-from fairctl.models.engine.regression import Fit, Regression
+from fairctl.models.engine.objective import Predictor, Sum, Term
+from fairctl.models.engine.regression import Fit
 from fairctl.models.engine.solver import gauss_newton, inverted
 from fairctl.models.parity.cohorts import Cohorts, Distances
 from fairctl.models.parity.goals import Goal
 from fairctl.models.parity.sham import is_sham
 from fairctl.models.parity.term import Parity
+from fairctl.stats.families import Family
 
 MOST_ROUNDS = 14
 MOST_STEPS = 10
@@ -27,6 +29,20 @@ STRONGEST = 100.0
 """The largest μ, over the one that should halve unfairness."""
 STALLED = 0.04
 """The features have no more to give once unfairness falls more slowly than this power of μ."""
+
+
+class Fitter(Protocol):
+    """A regression on labels, or the memory of one in fine-tuning."""
+
+    family: Family
+    weights: Floats
+
+    @property
+    def predictor(self) -> Predictor: ...
+
+    def penalised(self, *penalties: Term) -> Fit: ...
+
+    def calibration(self, linear: Floats) -> tuple[float, float]: ...
 
 
 @dataclass(frozen=True)
@@ -81,7 +97,7 @@ class Tuner:
 
     def __init__(
         self,
-        regression: Regression,
+        regression: Fitter,
         cohorts: Sequence[Cohorts],
         others: Sequence[Term] = (),
         *,

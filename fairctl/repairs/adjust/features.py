@@ -7,37 +7,43 @@ from itertools import product
 import numpy as np
 
 from fairctl.base.arrays import Floats, tally
-from fairctl.base.errors import listed, quoted, require
+from fairctl.base.errors import InputError, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.paired.accuracy import mass_below
+from fairctl.metrics.scored import Scored
 from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.adjust.layout import Leaning
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.feature_rows import ALL_FEATURES, chosen_features
+from fairctl.tables.columns.feature_rows import chosen_features, lists_features
 from fairctl.tables.columns.features import Columns, Values
 from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.lookalikes import (
+    glance,
+    keys_of,
+    outcomes_among,
+    sounds_protected,
+    tells_group,
+    without_columns,
+)
 from fairctl.tables.columns.membership import parse_memberships
 from fairctl.tables.table import Table
 
-GLANCE_ROWS = 5000
-SAME_GROUPS = 0.02
-"""A feature is a copy of an attribute if, in its order, the group changes less than this often beside chance."""
 SAME_ORDER = 0.999
 LEANED_ON = 0.1
 TELLING_ROWS = 100
 
 
 def adjusting_features(
-    table: Table, settings: MitigateSettings, scores: Floats, groups: Mapping[str, Groups], notes: Notes
+    table: Table, settings: MitigateSettings, scored: Scored, groups: Mapping[str, Groups], notes: Notes
 ) -> Columns:
     require(
         settings.features,
         "Name the columns that the adjustment may read with --features, or give --features all for every column "
         "with no other role.",
     )
-    everything = list(settings.features) == [ALL_FEATURES] and not table.has(ALL_FEATURES)
+    everything = not lists_features(table, settings)
     attributes = parse_attributes(settings.sensitive)
     proxies = [column for proxy in parse_memberships(settings.membership) for column in proxy.columns]
     sensitive = {table.resolve(name) for name in [*(attribute.column for attribute in attributes), *proxies]}
@@ -53,20 +59,25 @@ def adjusting_features(
         categorical=(*settings.categorical, *strata),
     )
     columns = chosen_features(table, chosen, roles, attributes, notes)
-    for name, reason in dict(
-        _copies(columns, scores if everything else None, groups, unlabelled=not settings.label)
-    ).items():
-        require(everything, f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
-        notes.warn(f"Column {quoted(name)} is not used as a feature: {reason}.")
-        del columns[name]
+    reasons = dict(_attributes_among(columns, groups))
+    if everything:
+        columns = without_columns(columns, dict(_unmeant(columns, scored)) | reasons, notes)
+    else:
+        for name, reason in reasons.items():
+            raise InputError(f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
     if everything and not settings.label:
         notes.warn("No --label is named. If an outcome is among the features, name it with --label or --ignore.")
     return columns
 
 
 def strata_columns(table: Table, settings: MitigateSettings) -> list[str]:
-    """The columns of --within that are not cut. They are features too, so that each level can keep its total."""
-    return [table.resolve(name).strip() for name in settings.within if table.has(name)]
+    """The columns of --within that are not cut. They are features too, so that each level can keep its total.
+
+    One that is joined, or that sounds protected, is a feature only if it is listed as one.
+    """
+    named = [table.resolve(name) for name in settings.features if table.has(name)]
+    uncut = [table.resolve(name) for name in settings.within if table.has(name)]
+    return [name.strip() for name in uncut if name in named or (name in table.own_names and not sounds_protected(name))]
 
 
 def warn_of_telling_levels(
@@ -88,36 +99,34 @@ def warn_of_telling_levels(
             )
 
 
-def _copies(
-    columns: Columns, scores: Floats | None, groups: Mapping[str, Groups], *, unlabelled: bool
-) -> Iterator[tuple[str, str]]:
-    """The features that are an attribute, the score or its outcome by another name."""
+def _attributes_among(columns: Columns, groups: Mapping[str, Groups]) -> Iterator[tuple[str, str]]:
+    for (name, values), (attribute, found) in product(columns.items(), groups.items()):
+        if isinstance(found, Categories) and tells_group(values, found):
+            yield name, f"it gives away {quoted(attribute)} for nearly every row"
+
+
+def _unmeant(columns: Columns, scored: Scored) -> Iterator[tuple[str, str]]:
+    """What `--features all` cannot have meant: a protected trait, or the score or its outcome by another name."""
+    rows = glance(len(scored.scores))
+    scores, labels = scored.scores[rows], scored.labels
+    if labels is not None:
+        yield from outcomes_among(columns, labels, scored.labelled)
     for name, values in columns.items():
-        count = len(values.codes if isinstance(values, Categories) else values)
-        rows = np.random.default_rng(0).choice(count, min(count, GLANCE_ROWS), replace=False)
         own = values.take(rows)
-        for attribute, found in groups.items():
-            if isinstance(found, Categories) and _tells_group(own, found.take(rows)):
-                yield name, f"it gives away {quoted(attribute)} for nearly every row"
-        if scores is not None and not isinstance(own, Categories) and _ranks_alike(own, scores[rows]):
+        if sounds_protected(name):
+            yield name, "its name is that of a protected trait. If it is not one, list it in --features"
+        elif not isinstance(own, Categories) and _ranks_alike(own, scores):
             yield name, "it ranks the rows as the score does, so it looks like another form of the score"
-        elif scores is not None and unlabelled and _is_predicted(own, scores[rows]):
+        elif labels is None and _is_predicted(own, scores):
             yield name, "the score is its probability, so it looks like the outcome. Name it with --label"
-
-
-def _tells_group(values: Values, groups: Categories) -> bool:
-    """The rows come in random order, which breaks the ties."""
-    known = groups.codes < groups.known
-    keys = (values.codes if isinstance(values, Categories) else values)[known]
-    codes = groups.codes[known][np.argsort(keys, kind="stable")]
-    by_chance = len(codes) - float((np.bincount(codes) ** 2).sum()) / max(1, len(codes))
-    changes = int((codes[1:] != codes[:-1]).sum())
-    return by_chance >= 20 and changes <= max(groups.known - 1, SAME_GROUPS * by_chance)
 
 
 def _is_predicted(values: Values, scores: Floats) -> bool:
     """Whether the column has two values, and the scores are about the chances of one of them."""
-    keys = values.codes if isinstance(values, Categories) else values
+    keys = keys_of(values)
+    # Those who were declined have no outcome.
+    known = keys < (values.known if isinstance(values, Categories) else np.inf)
+    keys, scores = keys[known], scores[known]
     if len(distinct := np.unique(keys)) != 2 or scores.min() < 0 or scores.max() > 1:
         return False
     centred = scores - scores.mean()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fairctl.base.arrays import Floats
-from fairctl.base.errors import require
+from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.parity.goals import Goal, epsilons_for
@@ -33,6 +33,8 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         adjustment, attained = _aimed_again(adjuster, adjustment, attained, population, settings.target_unfairness)
     for own in attained:
         own.remark(notes)
+    if adjustment.cap is not None:
+        _warn_of_cap(adjustment, attained, population, notes)
     warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, notes)
 
     def trial(rows: Population) -> Adjustment:
@@ -56,6 +58,23 @@ def _aimed_again(
     adjustment, attained = adjuster.reach([Goal(w1=max(0.0, (1 - OVERSHOOT) * target - error)) for error in errors])
     pairs = zip(attained, on_all_rows(adjustment), strict=True)
     return adjustment, [replace(own, goal=Goal(w1=target), w1=w1, reached=w1 <= target) for own, w1 in pairs]
+
+
+def _warn_of_cap(adjustment: Adjustment, attained: list[Attained], population: Population, notes: Notes) -> None:
+    """The cap comes after the fit, and can give back what the fit reached."""
+    assert adjustment.cap is not None
+    fair = adjustment.fair_scores(population.scores, population.columns)
+    for own, cohorts in zip(attained, population.cohorts, strict=True):
+        now, goal, name = cohorts.distances(fair), own.goal, quoted(own.attribute)
+        why = f"The cap of --max-change {adjustment.cap.share:g} is why"
+        if goal.w1 is not None:
+            if (w1 := float(now.w1.max())) > max(goal.w1, own.w1):
+                notes.warn(f"{why} w1 for {name} is {w1:.3g}, where {goal.w1:g} was asked. Without it: {own.w1:.3g}.")
+        elif (kept := now.kept_of(cohorts.distances(population.scores))) > max(goal.epsilon, own.kept) + OVERSHOOT:
+            notes.warn(
+                f"{why} {name} keeps {kept:.0%} of its unfairness, where {goal.epsilon:.0%} was asked. "
+                f"Without it: {own.kept:.0%}."
+            )
 
 
 def with_figures(

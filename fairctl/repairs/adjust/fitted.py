@@ -115,9 +115,9 @@ class Adjustment(SavedRepair):
     def write_files(self, given: Mapping[str, Any]) -> None:
         super().write_files(given)
         if "table" in given:
-            write_scorecard(self.scorecard(), given["table"])
+            write_scorecard(self._points(), given["table"])
 
-    def scorecard(self) -> pa.Table:
+    def _points(self) -> pa.Table:
         """The points or factors for each feature. A slope is the points for each unit of the score on its link."""
         table = scorecard(self.shapes, self.coefficients, self.family)
         if self.slope == 1:
@@ -125,10 +125,14 @@ class Adjustment(SavedRepair):
         line = {"feature": self.score, "value": self.family.link_name, "rule": "multiply", "points": self.slope}
         return pa.concat_tables([pa.Table.from_pylist([line], table.schema), table])
 
-    def table(self) -> "pl.DataFrame":
+    def scorecard(self) -> "pl.DataFrame":
+        """The points or factors of each feature's values, as `--table` writes them."""
         import polars as pl
 
-        return pl.DataFrame(self.scorecard())
+        return pl.DataFrame(self._points())
+
+    def table(self) -> "pl.DataFrame":
+        return self.scorecard()
 
     def sql_result(self, query: "Query") -> str:
         from fairctl.repairs.adjust.sql import adjustment_sql

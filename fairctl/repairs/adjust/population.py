@@ -93,7 +93,7 @@ def read_population(table: Table, settings: MitigateSettings, notes: Notes, like
     strata = read_segments(table, settings.within)
     cohorts = _cohorts(scored, groups, strata, settings, notes)
     if like is None:
-        columns = adjusting_features(table, settings, scored.scores, groups, notes)
+        columns = adjusting_features(table, settings, scored, groups, notes)
     else:
         columns = like.read(table)
         warn_of_surprises([like.surprises(columns)], notes)

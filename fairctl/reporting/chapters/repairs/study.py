@@ -34,8 +34,12 @@ INTRO = (
     "This trial moves {score} so that every group has the same distribution, one attribute after another. It keeps "
     "the overall mean, and the order of people within each combination of groups; people of one group who differ in "
     "another attribute can change places. It must read each person's sensitive attributes, which some law forbids: "
-    "`fairctl search` looks for a repair that does not. Figures here are in-sample: the repair was fitted on the rows "
-    "that it is measured on."
+    "the search command looks for a repair that does not. Figures here are in-sample: the repair was fitted on the "
+    "rows that it is measured on."
+)
+UNCONTROLLED = (
+    " It ignores the controls, so it also closes the part of the gap that they explain. To repair inside each level or "
+    "product, give mitigate --within."
 )
 
 
@@ -89,7 +93,8 @@ class Study:
     def part(self) -> Part:
         sample, everyone = self._sample, range(len(self._names))
         changes = changes_of(self._examined, sample, self._selected())
-        part = Part(TITLE, INTRO.format(score=self._score), winners_chart("winners-trial", changes, self._score))
+        intro = INTRO.format(score=self._score) + (UNCONTROLLED if self._examined.audit.controls else "")
+        part = Part(TITLE, intro, winners_chart("winners-trial", changes, self._score))
         part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
         if any(self._epsilons):
             part.charts.append(self._waterfall("waterfall-epsilon", "The same with a partial repair", self._epsilons))
@@ -122,7 +127,8 @@ class Study:
         ]
         if self._cost_name:
             clauses.append(f"{FIGURES[self._cost_name]} from {number(before.cost)} to {number(after.cost)}")
-        return repair_sentence("On these rows, a full repair would take", clauses, changes)
+        caveat = " that ignores the controls" if self._examined.audit.controls else ""
+        return repair_sentence(f"On these rows, a full repair{caveat} would take", clauses, changes)
 
     def _selected(self) -> tuple[Bools, Bools] | None:
         rows, share = self._sample.scored, self._examined.inputs.settings.approve
