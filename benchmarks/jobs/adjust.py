@@ -87,8 +87,8 @@ def _accuracy(name, attribute):
         ),
     }
     if attribute == "race":
-        # With four groups, its three fits on ACS income were still running after nine minutes of CPU.
-        del methods["ExponentiatedGradient"]
+        # With four inferred groups, its search runs for many minutes.
+        del methods["OxonFair"]
     curves = {
         method: np.array(sorted([start, *(data.point(own, attribute) for own in fits)]))
         for method, fits in methods.items()
