@@ -1,11 +1,12 @@
 """A limit held against an audit's metrics. Nothing passes that could not be checked."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from fairctl.auditing.findings import AuditFindings, Check, Verdict
 from fairctl.auditing.limits import Limit
+from fairctl.auditing.signed_gaps import against_the_top, favoured_sign
 from fairctl.base.errors import require, suggestion
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.disparity import TOO_FEW
@@ -126,9 +127,20 @@ class Checker:
         groups = self.audit.compared_groups(attribute, self.segment)
         if len(groups) < 2:
             return replace(self.check(limit, None, attribute), note=TOO_FEW)
-        return self._worst(limit, [self.get(limit.metric, attribute, group) for group in groups], attribute)
+        found = [self.get(limit.metric, attribute, group) for group in groups]
+        known = [metric for metric in found if metric and metric.value is not None]
+        stated = self.audit.references.get(attribute)
+        if CATALOGUE[limit.metric].signed and len(known) == len(found) and known[0].versus != stated:
+            sign = favoured_sign(self.audit, limit.metric)
+            require(
+                sign > 0 or limit.bound == "max" or self.segment is not None,
+                f"--min {limit.metric} would check nothing: low is favourable, so every gap is to the lowest group. "
+                "Use --max, or give --reference.",
+            )
+            return self._worst(limit, against_the_top(known, sign), attribute)
+        return self._worst(limit, found, attribute)
 
-    def _worst(self, limit: Limit, metrics: list[Metric | None], attribute: str) -> Check:
+    def _worst(self, limit: Limit, metrics: Sequence[Metric | None], attribute: str) -> Check:
         """Every one must meet the limit. The check reports the worst."""
         # A reference has no doubt about its own gap or ratio.
         uncertain = sum(not m or m.group is None or m.group != m.versus for m in metrics)

@@ -17,6 +17,7 @@ AtQuartiles = Callable[[list[str], list[str]], Iterator[tuple[CutOff, list[Metri
 """The metrics of the given names and attributes, if the cut-off were at each quartile of the scores."""
 
 _TURN_WITH_DIRECTION = ("equal_opportunity_gap", "predictive_parity_gap")
+_NEVER_OVER_ONE = ("impact_ratio", "odds_ratio")
 
 
 class Gate:
@@ -50,6 +51,7 @@ class Gate:
                     audit.checks += replace(checker, segment=segment).checks(limit)
             if limit.metric in _TURN_WITH_DIRECTION and not audit.favourable:
                 notes.warn(f"{limit.metric} takes the positive label as the favourable outcome. Give --favourable.")
+        self._doubt_lone_ceilings(audit, notes)
         if audit.columns[audit.scores[-1]].cut_off == "assumed":
             self._doubt_the_cut_off(checker, at_quartiles)
         if self._earlier:
@@ -75,6 +77,12 @@ class Gate:
                 f"A limit on {limit.metric} needs decisions, and {quoted(score)} is {kind}, for which no cut-off is "
                 "assumed. Give --threshold or --approve, or limit a metric of amounts, such as percent_gap or w1.",
             )
+
+    def _doubt_lone_ceilings(self, audit: AuditFindings, notes: Notes) -> None:
+        floors = {limit.metric for limit in self._limits if limit.bound == "min"}
+        for name in dict.fromkeys(limit.metric for limit in self._limits if limit.value >= 1):
+            if name in _NEVER_OVER_ONE and name not in floors and not audit.references:
+                notes.warn(f"--max {name} cannot fail: every ratio is to the highest group. Give --min or --reference.")
 
     def _doubt_the_cut_off(self, checker: Checker, at_quartiles: AtQuartiles) -> None:
         """A limit that is met only at a cut-off which nobody chose has not been met."""

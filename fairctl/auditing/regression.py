@@ -47,6 +47,8 @@ def regressions(earlier: AuditFindings, checker: Checker, settings: AuditSetting
     require(headlines, "The --against audit has no metric to compare with. Make a new baseline.")
     if added := [name for name in checker.attributes if not same_attribute(name, attributes)]:
         notes.warn(f"Not compared with --against, which does not have them: {listed(added)}.")
+    if earlier.by and not audit.by:
+        notes.warn(f"Not compared with --against: its segments, by {listed(earlier.by)}. Give --by.")
     comparison = Comparison(earlier, checker, len(headlines) + len(attributes), tolerance)
     checks = [check for old in headlines for check in comparison.checks(old)]
     return checks + group_checks(earlier, checker, attributes, comparison.count, notes)

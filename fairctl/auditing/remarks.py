@@ -4,8 +4,9 @@ import numpy as np
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured
-from fairctl.base.errors import counted, quoted
+from fairctl.base.errors import counted, listed, quoted
 from fairctl.metrics.direction import check_direction
+from fairctl.tables.columns.groups import UNKNOWN
 
 MOST_NAMED = 8
 
@@ -23,6 +24,11 @@ def remark_on(measured: Measured, inputs: AuditInputs) -> None:
             f"Every decision on {quoted(name)} is the same at threshold {measured.scored.threshold:g}, "
             "so gaps and ratios are undefined. Set --threshold or --approve."
         )
+    for split in measured.splits:
+        if len(split.grouping.parts) == 1 and (weightless := [name for name in split.absent if name != UNKNOWN]):
+            inputs.notes.warn(
+                f"In {quoted(split.grouping.name)}, {listed(weightless)} has no weight, so no limit covers it."
+            )
     _remark_on_labels(measured, inputs)
 
 

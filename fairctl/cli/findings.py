@@ -34,6 +34,7 @@ def exit_by_verdict(session: Session, audit: "Audit", *, already_shown: bool) ->
     if not already_shown:
         for check in audit.checks:
             if check.verdict != "pass":
-                session.console.say("error" if audit.blocked_by(check) else "warning", check_line(check))
+                line = check_line(check, people=bool(audit.count))
+                session.console.say("error" if audit.blocked_by(check) else "warning", line)
     if not audit.passed:
         raise SystemExit(LIMIT_FAILED)

@@ -217,6 +217,7 @@ def _add_losses(result: Profile, rows: Scored, counts: Counts) -> None:
         actual = float(np.average(labels, weights=weights))
         residual = mean_of(lambda block: labels[block] - actual / base * expected[block])
         low, high = (actual + end for end in residual.bounds(critical_value())) if actual else (-np.inf, np.inf)
+        low = max(low, 0.0) if labels.min() >= 0 else low
     result.estimates["actual_to_expected"] = Estimate(
         value=actual / base, low=finite(low / base), high=finite(high / base), rows=rows.people
     )

@@ -26,7 +26,7 @@ class Scored:
     threshold: float | None = None
     outcome: Outcome = field(default_factory=Outcome)
     counts: Floats | None = None
-    """How many people each row stands for."""
+    """How many people each row stands for. One with no weight stands for none, so it cannot pad a small group."""
     labelled: Bools | None = None
     """If some labels are blank, the rows that have one. Read labels through `with_labels`."""
     stated_kind: Kind | None = None
@@ -36,13 +36,16 @@ class Scored:
         cls, scores: Floats, weights: Weights, labels: Labels | None, favourable: End | None, *, amounts: bool = False
     ) -> "Scored":
         """From a table's columns. `amounts` says that the scores are no probabilities, however small."""
+        counts = weights.counts
+        if weights.mass is not None and not weights.mass.all():
+            counts = (weights.mass > 0) * (1.0 if counts is None else counts)
         return cls(
             scores,
             weights.mass,
             labels.values if labels else None,
             weights.exposure,
             outcome=Outcome(favourable),
-            counts=weights.counts,
+            counts=counts,
             labelled=labels.known if labels else None,
             stated_kind=kind_of(scores, exposure=weights.exposure is not None, amounts=True) if amounts else None,
         )

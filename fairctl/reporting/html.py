@@ -60,6 +60,7 @@ def _opening(record: Record, contents: Contents) -> dict[str, Any]:
     audit = contents.audit
     cards, sentences = first_screen(audit) if audit else ([], [])
     checks, more_checks = leading_checks(audit, LEADING_CHECKS, "The appendix") if audit else ([], "")
+    people = bool(audit and audit.count)
     size = counted(record.rows, "row") + (f", {headcount(audit, audit.people)}" if audit and audit.count else "")
     return {
         "subtitle": f"{os.path.basename(record.input) or record.input}, {size}. {contents.subtitle}",
@@ -67,7 +68,7 @@ def _opening(record: Record, contents: Contents) -> dict[str, Any]:
         "cards": cards,
         "sentences": [*(line for part in contents.parts for line in part.sentences), *sentences],
         "outcome": outcome(audit) if audit else "",
-        "checks": [(check.verdict, check_name(check), check_finding(check)) for check in checks],
+        "checks": [(check.verdict, check_name(check), check_finding(check, people=people)) for check in checks],
         "more_checks": more_checks,
         "notes": list(dict.fromkeys([*record.notes, *(audit.notes if audit else [])])),
         "intervals": INTERVALS,

@@ -10,6 +10,7 @@ from fairctl.stats.order import is_sorted, sorting_order
 
 CHUNK = 1 << 16
 PERCENTILES = np.linspace(0.01, 0.99, 100)
+_RANK_ROUNDING = 1e-12
 _NEIGHBOURS = np.array([[0.5], [1.5]])
 
 
@@ -68,7 +69,9 @@ class Distribution:
 
     @cached_property
     def median(self) -> float:
-        return float(self.interpolated_quantile(np.array([0.5]))[0])
+        """Where half of the weight lies on each side, whatever unit the weights are in."""
+        low, high = self.quantile(0.5 + np.array([-_RANK_ROUNDING, _RANK_ROUNDING])).tolist()
+        return low + (high - low) / 2
 
     @cached_property
     def deciles(self) -> Floats:

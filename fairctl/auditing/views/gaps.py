@@ -6,6 +6,7 @@ from functools import cached_property
 from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.small import HIDDEN
 from fairctl.auditing.views.terms import is_decided
+from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.record import Metric
 from fairctl.stats.intervals import critical_value
 
@@ -75,7 +76,7 @@ class Compared:
         pairs = groups - 1 if self.attribute in self.audit.references else groups * (groups - 1) // 2
         stretch, value = 1.0 if own.simultaneous else critical_value(max(pairs, 1)) / critical_value(), own.value or 0.0
         low, high = (None if end is None else value + stretch * (end - value) for end in (own.low, own.high))
-        return replace(own, low=max(low, 0.0) if low is not None and parity(own) else low, high=high)
+        return replace(own, low=None if low is None else max(low, CATALOGUE[own.metric].range[0]), high=high)
 
     def shortfall(self, metric: Metric) -> float:
         """How far a group is on the unfavourable side of parity."""

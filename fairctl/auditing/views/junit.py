@@ -18,7 +18,8 @@ def junit(audit: AuditFindings) -> str:
         return ElementTree.SubElement(suite, "testcase", classname=classname, name=printable(name))
 
     for check in audit.checks:
-        tested, finding = case(check_name(check)), printable(f"{check_name(check)}: {check_finding(check)}")
+        tested = case(check_name(check))
+        finding = printable(f"{check_name(check)}: {check_finding(check, people=bool(audit.count))}")
         if check.verdict == "pass":
             ElementTree.SubElement(tested, "system-out").text = finding
         elif audit.blocked_by(check):

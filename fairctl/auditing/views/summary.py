@@ -53,6 +53,7 @@ def _columns(compared: Compared, *, alone: bool) -> dict[str, bool]:
     columns = {compared.level: False, compared.measure: not controlled}
     if controlled:
         columns |= {"mean_gap": False, "adjusted_gap": False} if alone else {}
+        columns |= {"actual_to_expected": False} if alone and not compared.decided else {}
         columns[compared.adjusted] = True
     elif alone and compared.decided:
         inferred = compared.has("impact_ratio_weighted")

@@ -19,16 +19,17 @@ def check_name(check: Check) -> str:
     return f"{subject} {'at least' if check.bound == 'min' else 'at most'} {limit}{origin}"
 
 
-def check_finding(check: Check) -> str:
+def check_finding(check: Check, *, people: bool = False) -> str:
+    """With --count, the sizes are of `people`, and not of rows."""
     cut_off = "" if check.threshold is None else f"cut-off {check.threshold:.12g}"
     if check.note == HIDDEN:
         where = f" ({cut_off})" if cut_off else ""
-        return f"not shown, since it rests on under {LEAST_ROWS} rows{where}." + _doubt(check)
+        return f"not shown, since it rests on under {LEAST_ROWS} rows{where}." + _doubt(check, people)
     who = "" if check.group is None else f"group {quoted(check.group)}"
     if check.versus not in (None, check.group):
         who += f" against {quoted(check.versus)}"
     feature = "" if check.feature is None else f"feature {quoted(check.feature)}"
-    where = ", ".join(filter(None, [who, feature, counted(check.rows, "row") if check.rows else "", cut_off]))
+    where = ", ".join(filter(None, [who, feature, _size(check.rows, people) if check.rows else "", cut_off]))
     if check.value is None:
         return f"undefined: {check.note}" + (f" ({where})." if who or cut_off else ".")
     # A value that misses its limit must not be printed as equal to it.
@@ -36,16 +37,20 @@ def check_finding(check: Check) -> str:
     digits = Digits([estimate], apart=(check.value, check.limit))
     earlier = "" if check.earlier is None else f"earlier {number(check.earlier)}"
     finding = ", ".join(filter(None, [digits.with_interval(estimate), earlier, where])) + "."
-    return finding + _doubt(check) + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")
+    return finding + _doubt(check, people) + (f" It is {check.note}." if check.note and check.verdict == "fail" else "")
 
 
-def _doubt(check: Check) -> str:
+def _size(size: int, people: bool) -> str:
+    return f"{size:,} {'person' if size == 1 else 'people'}" if people else counted(size, "row")
+
+
+def _doubt(check: Check, people: bool) -> str:
     doubt = "" if check.proven or check.regression else f" The limit is met, but {too_few(check.rows)}."
-    return doubt + (f" About {check.rows_needed:,} rows in all would settle it." if check.rows_needed else "")
+    return doubt + (f" About {_size(check.rows_needed, people)} in all would settle it." if check.rows_needed else "")
 
 
-def check_line(check: Check) -> str:
-    return f"{check.verdict.upper()} {check_name(check)}: {check_finding(check)}"
+def check_line(check: Check, *, people: bool = False) -> str:
+    return f"{check.verdict.upper()} {check_name(check)}: {check_finding(check, people=people)}"
 
 
 def outcome(audit: AuditFindings) -> str:
@@ -67,4 +72,5 @@ def leading_checks(audit: AuditFindings, most: int | None, elsewhere: str) -> tu
 
 def checks_section(audit: AuditFindings, most: int | None) -> list[Section]:
     checks, rest = leading_checks(audit, most, "audit --detail")
-    return [Section(outcome(audit), lines=[*map(check_line, checks), *filter(None, [rest])])] if checks else []
+    lines = [check_line(check, people=bool(audit.count)) for check in checks]
+    return [Section(outcome(audit), lines=[*lines, *filter(None, [rest])])] if checks else []

@@ -28,6 +28,8 @@ def gini_estimate(
     shares = np.full(len(scores), 1 / len(scores)) if weights is None else weights / weights.sum()
     value, influence = gini_influence(scores, rates, shares)
     margin = critical_value() * math.sqrt(squared_weights(influence, counts).sum())
+    # A constant score ranks nothing, and what is left of its index is rounding.
+    value, margin = round(value, 13) + 0.0, round(margin, 13)
     return Estimate(value=value, low=max(-1.0, value - margin), high=min(1.0, value + margin), rows=people)
 
 

@@ -24,7 +24,9 @@ class Median:
     @classmethod
     def of(cls, scores: Distribution, size: float) -> Self:
         ranks = 0.5 + (_Z + np.sign(_Z) / math.sqrt(size)) / (2 * math.sqrt(size))
-        return cls(scores.interpolated_quantile(np.clip(ranks, 0, 1)), size, scores.rows)
+        found, median = scores.interpolated_quantile(np.clip(ranks, 0, 1)), scores.median
+        quantiles = np.select([_Z < 0, _Z > 0], [np.minimum(found, median), np.maximum(found, median)], median)
+        return cls(quantiles, size, scores.rows)
 
     @property
     def value(self) -> float:

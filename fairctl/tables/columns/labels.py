@@ -114,7 +114,7 @@ def read_labels(
 
 def _refuse_blanks(table: Table, name: str, levels: Categories) -> None:
     if BLANK in levels.names:
-        problem = "the value is missing. Fill it in or remove the row."
+        problem = f"the value is missing. Fill it in, or leave such rows out with --where {quoted(name + '!=')}."
         raise table.error(name, levels.first_row(levels.names.index(BLANK)), problem)
 
 
