@@ -125,3 +125,19 @@ def test_rows_with_no_weight_do_not_pad_a_group_of_one(option):
     assert not re.search(r"-10[1-9]\.\d%|-100\.[1-9]%", audit.render("table"))
     weightless = fairctl.audit(pl.concat([frame, padded[1:]]), **PAY, **{option: "w"})
     assert "'X' has no weight" in warnings(weightless)
+
+
+def applicants():
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame({"g": ["F", "M"] * 150, "x": rng.normal(np.tile([0, 0.5], 150))})
+    return frame.with_columns(y=pl.col("x") + rng.normal(size=300) > 0)
+
+
+def test_a_repair_is_judged_at_the_cut_off_of_the_decisions_before_it_and_is_never_dropped():
+    model = fairctl.train(applicants(), label="y", features="x", sensitive="g")
+    decided = fairctl.predict(applicants(), model=model, threshold=0.7).table()
+    repair = fairctl.mitigate(decided.select("g", "score"), sensitive="g").fitted
+    thresholds = fairctl.audit(decided, transport=repair).thresholds
+    assert thresholds["fair_score"] == thresholds["score"] == pytest.approx(0.7, abs=0.01)
+    with pytest.raises(fairctl.InputError, match="Run predict first"):
+        fairctl.audit(applicants(), model=model, transport=repair)

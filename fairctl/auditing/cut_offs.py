@@ -66,12 +66,12 @@ def _written(table: Table, name: str, scored: Scored, audited: list[str], notes:
 
 
 def _fill_in(scored: dict[str, Scored], columns: dict[str, ScoreColumn]) -> None:
-    """A score with no decisions of its own is cut where its repaired form is, and else where its kind usually is."""
+    """A score with no decisions of its own is cut where its repaired or unrepaired form is, and else as is usual."""
     written = [name for name, column in columns.items() if column.cut_off == "written"]
     for name, one in scored.items():
         if one.threshold is not None:
             continue
-        if twin := next((other for other in written if other == f"fair_{name}"), None):
+        if twin := next((other for other in written if other == f"fair_{name}" or name == f"fair_{other}"), None):
             columns[name].cut_off, one.threshold = "assumed", scored[twin].threshold
         elif (usual := usual_threshold(one.kind)) is not None:
             columns[name].cut_off, one.threshold = "assumed", usual

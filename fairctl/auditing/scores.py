@@ -28,6 +28,11 @@ def read_scores(
     require(len(set(names)) == len(names), "--score names a column twice.")
     if model and not settings.score and (own := _model_scores(table, names, model, notes)):
         settings.refuse("needs a column of decisions, named with --score", "selected")
+        require(
+            repair is None,
+            f"--transport needs the model's scores as a column, and {table.origin.name} does not hold them. "
+            "Run predict first, and audit its output.",
+        )
         return own
     require(names, f"{table.origin.name} has no column 'score' or 'fair_score'. Name the scores with --score.")
     selected = settings.selected_values

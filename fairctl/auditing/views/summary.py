@@ -42,6 +42,10 @@ def summary_table(audit: AuditFindings, attribute: str, most: int, scores: Seque
     worst = each[-1].worst(each[-1].measure)
     title += f", against {quoted(worst.versus)}" if worst and len(each) == 1 else ""
     table = group_table(audit, title, attribute, groups, columns)
+    if left_out := [row for row in table.rows if row[0] in audit.left_out.get(attribute, [])]:
+        for row in left_out:
+            row[0] += " †"
+        table.lines.append("† under --min-share, so left out of the findings and limits.")
     if rest := len(audit.groups[attribute]) - len(groups):
         table.lines.append(f"{rest:,} more groups lie between these, or are not compared. audit --detail shows all.")
     return table
