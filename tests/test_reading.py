@@ -87,7 +87,6 @@ REFUSED = {
     "stray word": (text(changed(1, ["0.2", "0.7", "high", "0.6", "0.1"])), "row 3 (line 4), column 'score': 'high'"),
     "third label": (text(changed(2, ["1", "0", "2", "1", "0"])), "row 3 (line 4), column 'label': 2 is a third"),
     "third word": (text(changed(2, ["yes", "no", "yes", "maybe", "no"])), "row 4 (line 5), column 'label': 'maybe'"),
-    "missing label": (text(changed(2, ["1", "", "1", "1", "0"])), "row 2 (line 3), column 'label'"),
     "labels with no positive": (text(changed(2, "abbab")), "'a', 'b'. Say which counts as 1 with --positive"),
     "different duplicate headers": (text([(*r, "0") for r in ROWS], ("group", "score", "label", "score")), "2 columns"),
     "totals row": (text() + "Total,2.225,3\n", "row 6 (line 7), column 'group': 'Total' marks a row of totals"),
@@ -170,25 +169,25 @@ def test_delimiter_and_encoding_options(sh):
     assert "Нет" in done.out
 
 
-def test_na_is_a_real_group_and_one_is_one_point_zero():
+def test_na_is_unknown_and_one_is_one_point_zero():
     frame = pl.DataFrame({"g": ["NA", "None", "1", "1.0", "01", ""], "score": [0.5] * 6})
     audit = fairctl.audit(frame, sensitive="g")
-    assert {g: audit.value("count", "g", g) for g in audit.groups["g"]} == {
-        "01": 1,
-        "1": 2,
-        "NA": 1,
-        "None": 1,
-        "(unknown)": 1,
-    }
+    assert {g: audit.value("count", "g", g) for g in audit.groups["g"]} == {"01": 1, "1": 2, "None": 1, "(unknown)": 2}
 
 
 def test_a_type_that_changes_late(sh):
     rows = "x,y\n" + "".join(f"{k % 997},{k % 2}\n" for k in range(100_000))
     assert "row 100001" in sh("fairctl train --label y", 2, rows + "oops,1\n").err
     assert (
-        json.loads(sh("fairctl train --label y", stdin=rows + "1000.5,1\n").out)["encoding"]["features"][0]["high"]
+        json.loads(sh("fairctl train --label y --shape linear", stdin=rows + "1000.5,1\n").out)["shapes"]["terms"][0][
+            "high"
+        ]
         == 1000.5
     )
+
+
+def test_training_needs_every_label(sh):
+    assert "row 2 (line 3), column 'y'" in sh("fairctl train --label y", 2, "x,y\n1,0\n2,\n3,1\n").err
 
 
 def test_a_negative_weight(sh):
@@ -221,7 +220,7 @@ def test_it_never_waits_on_a_terminal(sh):
         ("audit big.parquet --sensitive id", "limit is 1,000"),
         ("mitigate big.parquet --sensitive a,b", "limit is 10,000"),
         ("audit big.parquet --sensitive a,b,c,d,e,f,g,h,i", "limit is 8"),
-        ("train wide.parquet --label y", "limit is 2,000"),
+        ("train wide.parquet --label y --shape linear", "limit is 4,000"),
         ("predict big.parquet --model huge.json", "limit of 256 MB"),
         ("train big.parquet --label y --exact", "limit for --exact"),
     ],
@@ -230,7 +229,7 @@ def test_limits_refuse_within_a_cap_on_memory_and_time(sh, line, words):
     rng = np.random.default_rng(0)
     columns = {"a": rng.integers(500, size=300_000), "b": rng.integers(500, size=300_000), "score": rng.random(300_000)}
     pl.DataFrame(columns).with_columns(id=pl.int_range(300_000), y=pl.col("a") % 2).write_parquet("big.parquet")
-    wide = {f"c{k}": [f"v{row % 100}" for row in range(1000)] for k in range(25)}
+    wide = {f"c{k}": [f"v{row % 100}" for row in range(1000)] for k in range(45)}
     pl.DataFrame(wide | {"y": [0, 1] * 500}).write_parquet("wide.parquet")
     assert words in sh(f"truncate -s 1G huge.json; ulimit -d 3000000 -t 60; fairctl {line} --threads 2", 2).err
 
