@@ -141,3 +141,18 @@ def test_a_repair_is_judged_at_the_cut_off_of_the_decisions_before_it_and_is_nev
     assert thresholds["fair_score"] == thresholds["score"] == pytest.approx(0.7, abs=0.01)
     with pytest.raises(fairctl.InputError, match="Run predict first"):
         fairctl.audit(applicants(), model=model, transport=repair)
+
+
+def test_against_says_when_a_batch_is_too_small_to_show_any_change():
+    options = {"score": "y", "sensitive": "g", "favourable": "high"}
+    earlier = fairctl.audit(applicants(), **options)
+    few = pl.DataFrame({"g": ["F", "F", "M", "M"], "y": [False, False, True, True]})
+    assert "could not have seen any change in impact_ratio" in warnings(fairctl.audit(few, **options, against=earlier))
+    assert not warnings(fairctl.audit(applicants(), **options, against=earlier))
+
+
+def test_a_group_that_is_left_out_is_marked_beside_its_figures():
+    frame = pl.concat([applicants(), applicants().head(20).with_columns(g=pl.lit("X"))])
+    audit = fairctl.audit(frame, score="y", sensitive="g", min_share=0.1)
+    assert re.search(r"X †[\s\S]*† under --min-share", audit.render("table"))
+    assert "left out of the findings and limits: 'X'" in audit.render("table", detail=True)

@@ -51,6 +51,9 @@ def regressions(earlier: AuditFindings, checker: Checker, settings: AuditSetting
         notes.warn(f"Not compared with --against: its segments, by {listed(earlier.by)}. Give --by.")
     comparison = Comparison(earlier, checker, len(headlines) + len(attributes), tolerance)
     checks = [check for old in headlines for check in comparison.checks(old)]
+    blind = [check.metric for check in checks if check.verdict == "pass" and not check.segment and _cannot_fail(check)]
+    if blind:
+        notes.warn(f"With so few rows, --against could not have seen any change in {', '.join(dict.fromkeys(blind))}.")
     return checks + group_checks(earlier, checker, attributes, comparison.count, notes)
 
 
@@ -147,6 +150,12 @@ def _gap_among(groups: list[str], rates: list[str], audit: AuditFindings, gap: M
     value, least, most = np.ptp(bounded[0], axis=0).max(), low[others].max(initial=0), high[others].max()
     worst, versus = groups if len(groups) == 2 else (None, None)
     return replace(gap, value=float(value), low=float(least), high=float(most), rows=None, worst=worst, versus=versus)
+
+
+def _cannot_fail(check: Check) -> bool:
+    """Whether chance allows the metric to be as bad as it can be."""
+    least, most = CATALOGUE[check.metric].range
+    return check.limit <= least if check.bound == "min" else check.limit >= min(most, 1e300)
 
 
 def _reach(metric: Metric, *, down: bool) -> float:

@@ -7,6 +7,7 @@ from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.cells import cell, column, group_table, mark_small_shares
 from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.small import HIDDEN
+from fairctl.base.errors import listed
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.layout import Section
 from fairctl.render.text import number, p_value
@@ -77,6 +78,8 @@ def metric_tables(
         )
     if tables and compared.segment is None:
         mark_small_shares(audit, attribute, tables[0])
+        if left_out := audit.left_out.get(attribute):
+            tables[0].lines.append(f"Under --min-share, so left out of the findings and limits: {listed(left_out)}.")
     return tables
 
 
