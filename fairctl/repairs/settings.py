@@ -38,18 +38,10 @@ PointsFile = Annotated[
 ]
 
 
-class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySettings, Seeded):
-    method: Annotated[
-        MethodName,
-        Option(
-            "Method",
-            "adjust brings groups' scores together from features alone; transport gives groups the same score "
-            "distribution; thresholds gives them the same rates; "
-            "smooth gives similar rows similar scores.",
-            "NAME",
-        ),
-    ] = "transport"
-    score: Annotated[str, Option(COLUMNS, "The scores or amounts to repair.", "COL")] = "score"
+class ScoredSettings(TableSettings, WeightSettings, SimilaritySettings, Seeded):
+    """What `mitigate` and `search` know of a model's rows."""
+
+    score: Annotated[str, Option(COLUMNS, "The model's scores or amounts.", "COL")] = "score"
     sensitive: Sensitive = ()
     membership: Inferred = ()
     label: Label = None
@@ -60,6 +52,19 @@ class MitigateSettings(RowSettings, TableSettings, WeightSettings, SimilaritySet
     ] = None
     favourable: Favourable = None
     approve: Approve = None
+
+
+class MitigateSettings(RowSettings, ScoredSettings):
+    method: Annotated[
+        MethodName,
+        Option(
+            "Method",
+            "adjust brings groups' scores together from features alone; transport gives groups the same score "
+            "distribution; thresholds gives them the same rates; "
+            "smooth gives similar rows similar scores.",
+            "NAME",
+        ),
+    ] = "transport"
     within: Annotated[
         Names, Option(LIMITS, "Repair inside each job level or product, and keep the gaps between them.", "COLS")
     ] = ()

@@ -115,17 +115,11 @@ def decision_name(score_name: str) -> str:
 
 
 def with_columns(
-    table: Table,
-    names: list[str],
-    compute: Callable[[Table], list[np.ndarray]],
-    settings: RowSettings,
-    runner: Runner,
-    finish: Callable[[], None] = lambda: None,
+    table: Table, names: list[str], compute: Callable[[Table], list[np.ndarray]], settings: RowSettings, runner: Runner
 ) -> "pa.Table | PathLike":
     """Append computed columns, and a decision on the last if there is a threshold.
 
     Every row is written, also those that --where left out of `table`. `compute` runs on several batches at once.
-    `finish` runs after the last batch. If it fails nothing is written, and files that it saves appear with the rows.
     """
     table = table.whole
     threshold, output = settings.threshold, settings.output
@@ -151,7 +145,6 @@ def with_columns(
             done += rows
             runner.report("Writing rows", done, table.known_rows)
         runner.report("Writing rows", done, done)
-        finish()
 
     if output is None:
         data = pa.concat_tables(list(pieces()))

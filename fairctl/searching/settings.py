@@ -1,24 +1,14 @@
 """The options of `search`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
-from fairctl.base.options import COLUMNS, OUTPUT, Numbers, Option
-from fairctl.base.settings import Seeded
-from fairctl.metrics.settings import DECISIONS, Approve, Favourable
+from fairctl.base.options import OUTPUT, Numbers, Option
+from fairctl.metrics.settings import DECISIONS
 from fairctl.models.settings import STRENGTHS
 from fairctl.repairs.choices import Bounds, Constraint, Epsilon
-from fairctl.repairs.settings import MitigateSettings, PointsFile
-from fairctl.tables.settings import (
-    Inferred,
-    Label,
-    Positive,
-    Sensitive,
-    SimilaritySettings,
-    TableSettings,
-    WeightSettings,
-)
+from fairctl.repairs.settings import MitigateSettings, PointsFile, ScoredSettings
 
 if TYPE_CHECKING:
     from fairctl.tables.io.source import Data
@@ -27,18 +17,7 @@ CHOICE = "The choice (exit 1 if there is none)"
 CANDIDATES = "The candidates"
 
 
-class SearchSettings(TableSettings, WeightSettings, SimilaritySettings, Seeded):
-    score: Annotated[str, Option(COLUMNS, "The scores or amounts of the model in use.", "COL")] = "score"
-    sensitive: Sensitive = ()
-    membership: Inferred = ()
-    label: Label = None
-    positive: Positive = None
-    task: Annotated[
-        Literal["classification", "regression"] | None,
-        Option(COLUMNS, "regression says that scores and labels are rates or amounts, even from 0 to 1.", "NAME"),
-    ] = None
-    favourable: Favourable = None
-    approve: Approve = None
+class SearchSettings(ScoredSettings):
     threshold: Annotated[
         float | None,
         Option(DECISIONS, "The cut-off in use. Each candidate then favours the share that it favours today.", "X"),

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fairctl.base.arrays import Floats, Ints, pick, rows_by_code
 
 
@@ -19,7 +17,7 @@ class Members:
 
 @dataclass(frozen=True)
 class Membership:
-    """Each known group's rows and weights. A row whose group is unknown is in none, and an inferred one in several."""
+    """Each known group's rows and weights. A row whose group is unknown is in none."""
 
     groups: list[Members]
 
@@ -28,9 +26,3 @@ class Membership:
         """Codes from `known` up are unknown."""
         members = rows_by_code(codes, max(known, int(codes.max()) + 1))[:known]
         return cls([Members(rows, pick(weights, rows)) for rows in members])
-
-    @classmethod
-    def of_probabilities(cls, probabilities: Floats, weights: Floats | None = None) -> "Membership":
-        """One column per group."""
-        shares = probabilities if weights is None else probabilities * weights[:, None]
-        return cls([Members(np.flatnonzero(column), column[column != 0]) for column in shares.T])
