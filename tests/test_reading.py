@@ -206,6 +206,14 @@ def test_a_folder_of_parquet_files_keeps_its_partition_columns(sh, scored):
     assert "different columns" in sh("fairctl audit parts", 2).err
 
 
+@pytest.mark.parametrize("name", ["s.csv", "s.csv.gz", "s.parquet"])
+def test_every_way_to_hand_over_a_file_gives_the_same_rows(sh, scored, name):
+    fairctl.Rows(scored.to_arrow()).save(name)
+    line = "fairctl mitigate --sensitive sex -q"
+    ways = (f"{line} < {name}", f"{line} /dev/stdin < {name}", f"cat {name} | {line}", f"{line} <(cat {name})")
+    assert {sh(way).stdout for way in ways} == {sh(f"{line} {name}").stdout}
+
+
 def test_it_never_waits_on_a_terminal(sh):
     script = (
         "import pty, subprocess; raise SystemExit(subprocess.call(['fairctl', 'audit'], stdin=pty.openpty()[1], "

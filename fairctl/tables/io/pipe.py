@@ -49,7 +49,7 @@ class Pipe:
                 return self._kept.read(min(size, self._length - position))
             assert position >= self._taken, "a pipe was read again after its last pass"
             piece = b"" if self._ended else self._take(size)
-            if not last or self._taken <= IN_MEMORY:
+            if piece and (not last or self._taken <= IN_MEMORY):
                 self._keep(piece)
             return piece
 
@@ -66,7 +66,7 @@ class Pipe:
             self._kept.flush()
         except OSError as error:
             cure = "Set TMPDIR to a folder with room, or name a file in place of the pipe."
-            raise InputError(f"Cannot keep a copy of {self._name}: {error.strerror}. {cure}") from error
+            raise InputError(f"Cannot keep a copy of {self._name}: {error.strerror or error}. {cure}") from error
         self._length += len(piece)
 
 
