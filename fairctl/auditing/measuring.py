@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from operator import call, methodcaller
 from typing import Any
 
@@ -102,22 +103,28 @@ class Measurer:
         order = sorting_order(scored.scores)
         columns = [scored, *(grouping.codes for grouping in self.groupings)]
         ranked, *codes = self._each(columns, methodcaller("take", order), scored)
-        members = rows_by_code(segments.codes[order], len(segments.labels)) if segments else []
-        positions = [order[rows] for rows in members]
+        if segments:
+            by_segment, spans = _runs(segments.codes.take(order), len(segments.labels))
+            positions = order.take(by_segment)
         del order
         overall, splits = self._measured(ranked, codes, None)
         scored.distribution = ranked.distribution
         ranked.release()
         whole = Measured(score, None, None, scored, overall, splits)
         yield whole
-        for place, name in enumerate(segments.labels if segments else []):
-            own, own_codes = ranked.take(members[place]), [each[members[place]] for each in codes]
+        if not segments:
+            return
+        # One pass puts each segment's rows side by side, which is much kinder to the cache than a pass for each.
+        ranked, *codes = self._each([ranked, *codes], methodcaller("take", by_segment), scored)
+        del by_segment
+        for done, (name, span) in enumerate(zip(segments.labels, spans, strict=True), 1):
+            own, own_codes = ranked.take(span), [each[span] for each in codes]
             if own.has_weight:
                 overall, splits = self._measured(own, own_codes, whole)
                 for split, each in zip(splits, own_codes, strict=True):
                     split.grouping = replace(split.grouping, codes=each)
-                yield Measured(score, name, positions[place], own, overall, splits)
-            self.runner.report("Measuring segments", place + 1, len(members))
+                yield Measured(score, name, positions[span], own, overall, splits)
+            self.runner.report("Measuring segments", done, len(spans))
 
     def _measured(self, ranked: Scored, codes: list[Ints], whole: Measured | None) -> tuple[Profile, list[Split]]:
         chance = Chance(ranked.distribution)
@@ -169,6 +176,13 @@ class Measurer:
             "smd": standardised_gap(split.groups, overall, scored.outcome),
             **compare_distances(split.groups, overall.mean, chance),
         }
+
+
+def _runs(codes: Ints, count: int) -> tuple[Ints, list[slice]]:
+    """The order that brings equal codes together, and where in it each code lies."""
+    members = rows_by_code(codes, count)
+    ends = accumulate(map(len, members), initial=0)
+    return np.concatenate(members), [slice(start, stop) for start, stop in pairwise(ends)]
 
 
 def _total(estimates: list[Estimate]) -> Estimate:

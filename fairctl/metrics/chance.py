@@ -9,6 +9,8 @@ from fairctl.stats.distribution import PERCENTILES, Distribution
 
 _GRID = 256
 _DRAWS = 1000
+_TAIL = 2.0 ** -np.arange(8, 30)
+_EDGE_RANKS = np.sort(np.concatenate([np.linspace(0, 1, _GRID), _TAIL, 1 - _TAIL]))
 
 
 @cache
@@ -27,6 +29,11 @@ def _bridge_sizes() -> Floats:
 def _bridges_at_percentiles() -> Floats:
     nearest, scales = _on_grid(PERCENTILES)
     return _bridges()[nearest] * scales[:, None]
+
+
+@cache
+def _even_ranks(count: int) -> Floats:
+    return np.linspace(0, 1, count)
 
 
 def _on_grid(ranks: Floats) -> tuple[Ints, Floats]:
@@ -48,8 +55,9 @@ class Chance:
             return self._linear[distance]
         quantiles, last = self._quantiles, len(self._quantiles) - 1
         centres = (PERCENTILES[:, None] * last + 0.5).astype(np.float32)
-        shifted = (centres + np.float32(scale * last) * _bridges_at_percentiles()).astype(np.intp)
-        gaps = quantiles.take(shifted, mode="clip")
+        shifted = np.float32(scale * last) * _bridges_at_percentiles()
+        shifted += centres
+        gaps = quantiles.take(shifted.astype(np.intp), mode="clip")
         gaps -= quantiles[centres.astype(np.intp)]
         return np.sort(np.maximum(gaps.max(axis=0), -gaps.min(axis=0))) / scale
 
@@ -59,20 +67,20 @@ class Chance:
         # Two groups mirror each other, so the smaller one decides.
         scales = scales[[scales.argmax()]] if len(scales) == 2 else scales
         candidates = scales.max() * draws[len(draws) * 9 // 10 :]
-        under = np.searchsorted(draws, candidates[:, None] / scales * (1 + 1e-6), side="right") / len(draws)
-        return float(candidates[(under.prod(axis=1) >= 0.95).argmax()])
+        under = draws.searchsorted(candidates / scales[:, None] * (1 + 1e-6), side="right") / len(draws)
+        return float(candidates[(under.prod(axis=0) >= 0.95).argmax()])
 
     @cached_property
     def _quantiles(self) -> Floats:
-        return self._whole.quantile(np.linspace(0, 1, 65_537 if self._whole.copies > 20_000 else 8193))
+        return self._whole.quantile(_even_ranks(65_537 if self._whole.copies > 20_000 else 8193))
 
     @cached_property
     def _linear(self) -> dict[str, Floats]:
         whole = self._whole
-        tail = 2.0 ** -np.arange(8, 30)
-        edges = np.unique(whole.quantile(np.concatenate([np.linspace(0, 1, _GRID), tail, 1 - tail])))
-        ranks = whole.share_at_most(edges)
-        middles = (ranks[:-1] + whole.share_below(edges[1:])) / 2
+        steps = whole.step_at(_EDGE_RANKS)
+        steps = steps[np.append(True, steps[1:] > steps[:-1])]
+        edges, ranks = whole.values[steps], whole.ranks[steps + 1]
+        middles = (ranks[:-1] + whole.ranks[steps[1:]]) / 2
         # A grid misses the peak between its points, by about 0.58 of a step's spread, unless scores are tied.
         missed = 0.5826 / _GRID**0.5 * (len(whole.values) > _GRID)
         nearest, scales = _on_grid(middles)

@@ -1,7 +1,6 @@
 """Distances from one group's scores to all scores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +22,9 @@ class Subset:
 
     @cached_property
     def distribution(self) -> Distribution:
-        return replace(self._placed, values=self._whole.values.take(self._placed.values))
+        placed = self._placed
+        values = self._whole.values.take(placed.values)
+        return Distribution(values, placed.ranks, placed.weight, placed.rows, placed.copies)
 
     def w1(self) -> float:
         """∫|F_group - F_whole|, exactly. Between two of the group's scores, F_whole crosses F_group at most once."""

@@ -1,6 +1,6 @@
 """One group measured against the whole, and an attribute's distances with their chance levels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,13 +29,13 @@ def measure_group(own: Scored, rows: Ints, whole: Scored) -> Profile:
 def compare_distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> dict[str, Estimate]:
     """The attribute's distances. Each group's own gain an interval and a chance level."""
     compared = sum(group.compared for group in groups)
-    found = {name: _distance(name, groups, overall, chance) for name in DISTANCES} if compared else {}
+    found = dict(_distances(groups, overall, chance)) if compared else {}
     if compared < 2 or not overall.deviation:
         return {name: undefined(TOO_FEW if compared < 2 else CONSTANT) for name in DISTANCES}
     return found
 
 
-def _distance(name: str, groups: Sequence[Group], overall: Mean, chance: Chance) -> Estimate:
+def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> Iterator[tuple[str, Estimate]]:
     """By the triangle inequality, a distance is within chance's level of its true value."""
     compared = np.array([group.compared for group in groups])
     means = [group.profile.mean for group in groups]
@@ -44,24 +44,28 @@ def _distance(name: str, groups: Sequence[Group], overall: Mean, chance: Chance)
     scales = np.sqrt(np.maximum((1 - 2 * shares) / sizes + 1 / overall.size, (1 - shares) ** 2 / sizes).clip(1e-24))
     # A group that is more spread out than the whole is also noisier.
     wider = np.maximum(1, np.array([mean.deviation for mean in means]) / (overall.deviation or 1))
-    noise = scales if name == "ks" else scales * wider
-    draws = chance.draws(name, float(scales[compared].max()))
-    alone = chance.level(draws, np.ones(1))
-    ceiling = 1.0 if name == "ks" else np.inf
-    estimates = [group.profile.estimates[name] for group in groups]
-    values = np.array([estimate.value for estimate in estimates])
-    for estimate, value, scale, margin in zip(
-        estimates, values.tolist(), scales.tolist(), (alone * noise).tolist(), strict=True
-    ):
-        estimate.low, estimate.high = max(0.0, value - margin), min(ceiling, value + margin)
-        estimate.chance = min(ceiling, alone * scale)
-    margins = chance.level(draws, np.ones(compared.sum())) * noise
-    worst = int(np.where(compared, values, -1).argmax())
-    return replace(
-        estimates[worst],
-        low=max(0.0, float((values - margins)[compared].max())),
-        high=min(ceiling, float((values + margins)[compared].max())),
-        chance=min(ceiling, chance.level(draws, scales[compared])),
-        worst=groups[worst].name,
-        simultaneous=True,
-    )
+    for name in DISTANCES:
+        noise = scales if name == "ks" else scales * wider
+        draws = chance.draws(name, float(scales[compared].max()))
+        alone, together = (chance.level(draws, np.ones(count)) for count in (1, compared.sum()))
+        ceiling = 1.0 if name == "ks" else np.inf
+        estimates = [group.profile.estimates[name] for group in groups]
+        values = np.array([estimate.value for estimate in estimates])
+        for estimate, value, scale, margin in zip(
+            estimates, values.tolist(), scales.tolist(), (alone * noise).tolist(), strict=True
+        ):
+            estimate.low, estimate.high = max(0.0, value - margin), min(ceiling, value + margin)
+            estimate.chance = min(ceiling, alone * scale)
+        margins = together * noise
+        worst = int(np.where(compared, values, -1).argmax())
+        yield (
+            name,
+            replace(
+                estimates[worst],
+                low=max(0.0, float((values - margins)[compared].max())),
+                high=min(ceiling, float((values + margins)[compared].max())),
+                chance=min(ceiling, chance.level(draws, scales[compared])),
+                worst=groups[worst].name,
+                simultaneous=True,
+            ),
+        )

@@ -21,6 +21,7 @@ NO_LABELS = "no row has a label"
 KINDS = 6
 TN, FP, FN, TP, BLANK_UNSELECTED, BLANK_SELECTED = range(KINDS)
 SELECTED, UNSELECTED = (FP, TP, BLANK_SELECTED), (TN, FN, BLANK_UNSELECTED)
+_LEAST_CHANCE = np.finfo(float).eps
 
 
 @dataclass
@@ -120,7 +121,7 @@ def calibration(
     shares = everyone.ranks[cuts[1:]] - everyone.ranks[cuts[:-1]]
     ranks, values = everyone.ranks, everyone.values
     totals = [
-        (ranks[start + 1 : stop + 1] - ranks[start:stop]) @ values[start:stop]
+        (ranks[start + 1 : stop + 1] - ranks[start:stop]).dot(values[start:stop])
         for start, stop in pairwise(cuts.tolist())
     ]
     hits: Floats = np.zeros(len(shares))
@@ -131,7 +132,7 @@ def calibration(
 
 
 def log_losses(scores: Floats, classes: Bools) -> Floats:
-    return -np.log(np.maximum(np.abs(scores - ~classes), np.finfo(float).eps))
+    return -np.log(np.maximum(np.abs(scores - ~classes), _LEAST_CHANCE))
 
 
 def _add_error_rates(result: Profile, counts: Counts) -> None:

@@ -112,7 +112,7 @@ class Scored:
 
     def positives(self) -> Distribution | None:
         """The scores of the rows with a positive label, if any has weight."""
-        rows = np.flatnonzero(self.classes)  # type: ignore[arg-type]
+        rows = self.classes.nonzero()[0]  # type: ignore[union-attr]
         weights = pick(self.weights, rows)
         return (
             Distribution.of(self.scores.take(rows), weights)
@@ -120,5 +120,5 @@ class Scored:
             else None
         )
 
-    def take(self, rows: Ints) -> "Scored":
+    def take(self, rows: Ints | slice) -> "Scored":
         return replace(self, stated_kind=self.kind, **{name: pick(getattr(self, name), rows) for name in _PER_ROW})

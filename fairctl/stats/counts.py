@@ -5,12 +5,15 @@ import numpy as np
 from fairctl.base.arrays import Floats, Ints, tally
 from fairctl.stats.intervals import Rate, squared_weights
 
+_FEW_KINDS = 8
+"""Up to this many, a pass over the rows for each kind is faster than one tally."""
+
 
 class Counts:
     """Weight, squared weight and people for each of a few kinds of row."""
 
     def __init__(self, kinds: Ints, count: int, weights: Floats | None, people: Floats | None = None) -> None:
-        if people is None:
+        if people is None and count <= _FEW_KINDS:
             self._people: list[float] = [int(np.count_nonzero(kinds == kind)) for kind in range(count)]
         else:
             self._people = tally(kinds, count, people).tolist()
@@ -29,7 +32,10 @@ class Counts:
 
 
 def _sum_at(totals: list[float], kinds: tuple[int, ...]) -> float:
-    return sum(map(totals.__getitem__, kinds))
+    total: float = 0
+    for kind in kinds:
+        total += totals[kind]
+    return total
 
 
 def weighted_rate(hit: float, missed: float, hit_squares: float, missed_squares: float, people: int) -> Rate:

@@ -12,6 +12,7 @@ CHUNK = 1 << 16
 PERCENTILES = np.linspace(0.01, 0.99, 100)
 _RANK_ROUNDING = 1e-12
 _NEIGHBOURS = np.array([[0.5], [1.5]])
+_TENTHS = np.linspace(0.1, 1, 10)
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Distribution:
             order = sorting_order(scores)
             ordered, weights = scores[order], weights[order]
             del order
-        starts = np.ones(len(ordered) + 1, dtype=bool)
+        starts = np.empty(len(ordered) + 1, dtype=bool)
+        starts[0] = starts[-1] = True
         np.not_equal(ordered[1:], ordered[:-1], out=starts[1:-1])
         values = ordered if starts.all() else ordered[starts[:-1]]
         del ordered
@@ -76,7 +78,7 @@ class Distribution:
     @cached_property
     def deciles(self) -> Floats:
         """The edges of the tenths, each of which holds its upper edge."""
-        return np.append(-np.inf, self.quantile(np.linspace(0.1, 1, 10)))
+        return np.append(-np.inf, self.quantile(_TENTHS))
 
     @cached_property
     def percentiles(self) -> Floats:

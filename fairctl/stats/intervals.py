@@ -32,7 +32,7 @@ def squared_weights(weights: Floats, counts: Floats | None) -> Floats:
     return weights * weights if counts is None else weights * (weights / np.maximum(counts, 1e-300))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rate:
     hits: float
     total: float
@@ -74,7 +74,7 @@ class Rate:
         return Estimate(value=self.value, low=low, high=high, rows=self.rows)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Mean:
     value: float
     deviation: float
@@ -100,22 +100,22 @@ class Mean:
             centred = values - centre
             squared = centred * centred
             if weights is None:
-                sums += len(values), centred.sum(), squared.sum(), squared @ centred
+                sums += len(values), centred.sum(), centred.dot(centred), squared.dot(centred)
             else:
                 own = weights[block]
                 sums += own.sum(), own @ centred, own @ squared, (own * centred) @ squared
                 squares = squared_weights(own, pick(counts, block))
                 square_sums += squares.sum(), squares @ centred, squares @ squared
-        total = sums[0]
-        first, second, third = sums[1:] / total
-        variance = max(0.0, second - first**2)
+        total = float(sums[0])
+        first, second, third = (sums[1:] / total).tolist()
+        variance = max(0.0, second - first * first)
         cube = variance * math.sqrt(variance)
-        skewness = (third - 3 * first * second + 2 * first**3) / cube if 0 < cube < math.inf else 0.0
+        skewness = (third - 3 * first * second + 2 * first * first * first) / cube if 0 < cube < math.inf else 0.0
         size = total
         if weights is not None:
             # Kish's size is too large if the heavy rows are also the outlying ones.
-            spread = square_sums @ (first**2, -2 * first, 1)
-            size = total**2 / max(square_sums[0], spread / variance if 0 < variance < math.inf else 0.0)
+            spread = square_sums @ (first * first, -2 * first, 1)
+            size = sums[0] ** 2 / max(square_sums[0], spread / variance if 0 < variance < math.inf else 0.0)
         people = rows if counts is None else round(float(counts.sum()))
         return cls(float((centre or 0.0) + first), math.sqrt(variance), float(skewness), float(size), people)
 
@@ -192,6 +192,6 @@ def fisher_p_value(first: Rate, second: Rate) -> float:
         return 0.0
     counts = np.arange(least, most, dtype=float)
     steps = np.log((size - counts) * (total - counts) / ((counts + 1) * (other - total + counts + 1)))
-    logs = np.append(0.0, np.cumsum(steps))
+    logs = np.concatenate([[0.0], steps.cumsum()])
     masses = np.exp(logs - logs.max())
     return float(masses[logs <= logs[hits - least] + 1e-7].sum() / masses.sum())

@@ -5,10 +5,13 @@ import numpy as np
 from fairctl.base.arrays import Floats, Ints, blocks
 
 _PACKED_FROM = 4096
+_LONG = 1 << 14
 
 
 def is_sorted(scores: Floats | Ints) -> bool:
-    return all((part[1:] >= part[:-1]).all() for part in (scores[:64], scores))
+    # A glance at the start spares most long arrays a whole pass.
+    parts = [scores[:64], scores] if len(scores) > _LONG else [scores]
+    return all((part[1:] >= part[:-1]).all() for part in parts)
 
 
 def sorting_order(scores: Floats) -> Ints:

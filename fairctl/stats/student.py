@@ -13,8 +13,9 @@ def student_quantile(z: float, freedom: float) -> float:
     if freedom < _SERIES_FROM:
         return _by_integration(z, math.floor(freedom * 10 + 1e-6) / 10)
     # The Cornish-Fisher series.
-    series = ((z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96, (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384)
-    return z + sum(term / freedom**order for order, term in enumerate(series, 1))
+    first, second = (z**3 + z) / 4, (5 * z**5 + 16 * z**3 + 3 * z) / 96
+    third = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return z + (first + (second + third / freedom) / freedom) / freedom
 
 
 @lru_cache(4096)

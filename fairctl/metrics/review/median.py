@@ -10,6 +10,7 @@ from fairctl.base.arrays import Floats
 from fairctl.stats.distribution import Distribution
 
 _Z = np.linspace(-6, 6, 49)
+_SIDES = np.sign(_Z)
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,9 @@ class Median:
 
     @classmethod
     def of(cls, scores: Distribution, size: float) -> Self:
-        ranks = 0.5 + (_Z + np.sign(_Z) / math.sqrt(size)) / (2 * math.sqrt(size))
-        found, median = scores.interpolated_quantile(np.clip(ranks, 0, 1)), scores.median
-        quantiles = np.select([_Z < 0, _Z > 0], [np.minimum(found, median), np.maximum(found, median)], median)
-        return cls(quantiles, size, scores.rows)
+        ranks = 0.5 + (_Z + _SIDES / math.sqrt(size)) / (2 * math.sqrt(size))
+        found, median = scores.interpolated_quantile(ranks.clip(0, 1)), scores.median
+        return cls(np.where(_SIDES * (found - median) > 0, found, median), size, scores.rows)
 
     @property
     def value(self) -> float:
@@ -36,4 +36,5 @@ class Median:
         """From the order statistics, which assume no shape. A handful of rows cannot bound a median."""
         if z * z > self.size:
             return -math.inf, math.inf
-        return float(np.interp(-z, _Z, self.quantiles)), float(np.interp(z, _Z, self.quantiles))
+        low, high = np.interp((-z, z), _Z, self.quantiles).tolist()
+        return low, high
