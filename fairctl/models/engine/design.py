@@ -12,6 +12,8 @@ from fairctl.base.runner import Runner
 
 BLOCK_ROWS = 1 << 16
 TILE_VALUES = 1 << 20
+CACHED_VALUES = 1 << 17
+"""Setting the parts' entries side by side is slow once they outgrow the processor's cache."""
 SPARSE_RATIO = 16
 """A dense tile wastes most of its arithmetic, and still wins until a row has this many columns for each entry."""
 SPARSE_WORK = 5e8
@@ -167,7 +169,7 @@ class Design:
 
         def piece(rows: slice) -> Floats:
             if sparse:
-                lines = self.sparse(roots[rows], rows)
+                lines = self.take(rows).sparse(roots[rows])
                 return (lines.T @ lines).toarray()
             tile = self.dense(roots[rows], rows)
             return tile.T @ tile
@@ -176,22 +178,27 @@ class Design:
         return sum(self.runner.map(piece, blocks(len(self), height)), np.zeros((self.size, self.size)))
 
     def dense(self, factors: Floats, rows: Rows = slice(None)) -> Floats:
-        """Some lines of X, each times its factor."""
-        places, values = self._entries(rows)
-        values *= factors[:, None]
-        places += self.size * np.arange(len(places))[:, None]
-        tile = np.zeros(len(places) * self.size)
-        tile[places.ravel()] = values.ravel()
-        return tile.reshape(len(places), self.size)
+        """Some lines of X, each times its factor. They are stored by column, so each part fills one small stretch."""
+        count = len(factors)
+        columns, lines = np.zeros((self.size, count)), np.arange(count)
+        columns[0] = factors
+        for part, span in zip(self.parts, self.spans, strict=True):
+            own, (places, values) = columns[span].ravel(), part.entries(rows)
+            for place, value in zip(places.T, values.T, strict=True):
+                own[place * count + lines] = value * factors
+        return columns.T
 
-    def sparse(self, factors: Floats, rows: Rows = slice(None)) -> Any:
-        """Likewise, as a SciPy array."""
+    def sparse(self, factors: Floats) -> Any:
+        """Every line of X times its factor, as a SciPy array."""
         from scipy.sparse import csr_array
 
-        places, values = self._entries(rows)
+        shape = len(self), self._per_row
+        places, values = np.empty(shape, np.int32), np.empty(shape)
+        for rows in blocks(len(self), max(256, CACHED_VALUES // self._per_row)):
+            places[rows], values[rows] = self._entries(rows)
         values *= factors[:, None]
-        starts = np.arange(len(places) + 1, dtype=np.int32) * places.shape[1]
-        return csr_array((values.ravel(), places.ravel().astype(np.int32), starts), shape=(len(places), self.size))
+        starts = np.arange(len(self) + 1, dtype=np.int32) * self._per_row
+        return csr_array((values.ravel(), places.ravel(), starts), shape=(len(self), self.size))
 
     @cached_property
     def _per_row(self) -> int:
