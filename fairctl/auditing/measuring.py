@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairctl.auditing.groupings import Grouping
-from fairctl.base.arrays import Ints, rows_by_code
+from fairctl.base.arrays import Ints, rows_by_code, tally
 from fairctl.base.errors import quoted, require
 from fairctl.base.runner import Runner
 from fairctl.metrics.chance import Chance
@@ -103,10 +103,9 @@ class Measurer:
         order = sorting_order(scored.scores)
         columns = [scored, *(grouping.codes for grouping in self.groupings)]
         ranked, *codes = self._each(columns, methodcaller("take", order), scored)
-        if segments:
-            by_segment, spans = _runs(segments.codes.take(order), len(segments.labels))
-            positions = order.take(by_segment)
-        del order
+        if not segments:
+            # At 100 million rows, it would add most of a gigabyte to the peak.
+            del order
         overall, splits = self._measured(ranked, codes, None)
         scored.distribution = ranked.distribution
         ranked.release()
@@ -115,7 +114,8 @@ class Measurer:
         if not segments:
             return
         # One pass puts each segment's rows side by side, which is much kinder to the cache than a pass for each.
-        ranked, *codes = self._each([ranked, *codes], methodcaller("take", by_segment), scored)
+        by_segment, spans = _runs(segments.codes.take(order), len(segments.labels))
+        ranked, order, *codes = self._each([ranked, order, *codes], methodcaller("take", by_segment), scored)
         del by_segment
         for done, (name, span) in enumerate(zip(segments.labels, spans, strict=True), 1):
             own, own_codes = ranked.take(span), [each[span] for each in codes]
@@ -123,7 +123,7 @@ class Measurer:
                 overall, splits = self._measured(own, own_codes, whole)
                 for split, each in zip(splits, own_codes, strict=True):
                     split.grouping = replace(split.grouping, codes=each)
-                yield Measured(score, name, positions[span], own, overall, splits)
+                yield Measured(score, name, order[span], own, overall, splits)
             self.runner.report("Measuring segments", done, len(spans))
 
     def _measured(self, ranked: Scored, codes: list[Ints], whole: Measured | None) -> tuple[Profile, list[Split]]:
@@ -180,9 +180,8 @@ class Measurer:
 
 def _runs(codes: Ints, count: int) -> tuple[Ints, list[slice]]:
     """The order that brings equal codes together, and where in it each code lies."""
-    members = rows_by_code(codes, count)
-    ends = accumulate(map(len, members), initial=0)
-    return np.concatenate(members), [slice(start, stop) for start, stop in pairwise(ends)]
+    ends = accumulate(tally(codes, count).tolist(), initial=0)
+    return np.argsort(codes, kind="stable"), [slice(start, stop) for start, stop in pairwise(ends)]
 
 
 def _total(estimates: list[Estimate]) -> Estimate:
