@@ -44,8 +44,7 @@ def placed(
     for name in sorted(estimates.keys() & _ORDER, key=_ORDER.__getitem__):
         # The fields are checked already, and a hundred segments make tens of thousands of these.
         metric = Metric.__new__(Metric)
-        metric.__dict__ = place | vars(estimates[name])
-        metric.metric = name
+        metric.__dict__ = {"metric": name, **place, **vars(estimates[name])}
         if metric.value is not None and not math.isfinite(metric.value):
             metric.value, metric.low, metric.high, metric.note = None, None, None, "too large to compute"
         metrics.append(metric)
