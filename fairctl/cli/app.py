@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import inspect
 import os
 import signal
 import sys
@@ -15,18 +16,20 @@ from fairctl.base.version import VERSION
 from fairctl.cli.command import command
 
 COMMANDS = {
-    "train": None,
-    "finetune": "model",
-    "predict": "input",
-    "mitigate": "input",
-    "audit": None,
-    "explain": None,
-    "search": None,
-    "report": None,
-    "compare": None,
-    "sql": None,
+    "train": "Train a readable model of classes, counts or amounts, which treats similar people alike.",
+    "finetune": "Adapt a saved model to new rows, with no labels and no training data.",
+    "predict": "Add a model's `score` to each row.",
+    "mitigate": "Repair any model's scores, adding `fair_score` or `fair_decision`.",
+    "audit": "Measure performance and fairness, and check them against limits.",
+    "explain": "Find the features that drive each gap, and the subgroups that fare worst.",
+    "search": "Search for a less discriminatory alternative that reads no sensitive column.",
+    "report": "Write one HTML page: who is treated differently, and what a repair costs.",
+    "compare": "Cross-validate a model with no fairness penalty, IFDA and IFRT.",
+    "sql": "Write a model, an adjustment, thresholds or a map as a SQL query, to run where the data lives.",
 }
-"""Each command, with the input that its -o may replace."""
+"""Each command's summary. It stands here so that `--help` imports none of them. Its docstring has the rest."""
+
+_OUTPUT_MAY_REPLACE = {"finetune": "model", "predict": "input", "mitigate": "input"}
 
 
 def program(words: Sequence[str] = ()) -> typer.Typer:
@@ -37,11 +40,12 @@ def program(words: Sequence[str] = ()) -> typer.Typer:
     app.callback()(fairctl)
     first = words[0] if words else None
     for name in [first] if first in COMMANDS else COMMANDS:
-        function = getattr(import_module(f"fairctl.cli.{name}"), name)
         if first in ("-h", "--help", "--version"):
-            app.command(name, help=function.__doc__)(lambda: None)
+            app.command(name, help=COMMANDS[name])(lambda: None)
         else:
-            app.command()(command(function, may_replace=COMMANDS[name]))
+            function = getattr(import_module(f"fairctl.cli.{name}"), name)
+            run = command(function, may_replace=_OUTPUT_MAY_REPLACE.get(name))
+            app.command(name, help=f"{COMMANDS[name]}\n\n{inspect.getdoc(function)}")(run)
     return app
 
 

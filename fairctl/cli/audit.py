@@ -14,9 +14,7 @@ class AuditOutput(ViewSettings):
 
 
 def audit(session: Session, settings: AuditSettings, to: AuditOutput) -> None:
-    """Measure performance and fairness, and check them against limits.
-
-    Example:
+    """Example:
 
     fairctl audit fair.csv --sensitive sex,age_group --favourable high --min impact_ratio=0.8
     """

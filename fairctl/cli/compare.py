@@ -13,9 +13,7 @@ class ComparisonOutput(Settings):
 
 
 def compare(session: Session, settings: CompareSettings, to: ComparisonOutput) -> None:
-    """Cross-validate a model with no fairness penalty, IFDA and IFRT.
-
-    Example:
+    """Example:
 
     fairctl compare sample_data/german_credit.csv --label credit --positive good --sensitive sex,age_group
     """

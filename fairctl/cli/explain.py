@@ -15,9 +15,7 @@ class ExplanationOutput(Settings):
 
 
 def explain(session: Session, settings: ExplainSettings, to: ExplanationOutput) -> None:
-    """Find the features that drive each gap, and the subgroups that fare worst.
-
-    Example:
+    """Example:
 
     fairctl explain scored.csv --sensitive sex --features all --label credit --positive good
     """

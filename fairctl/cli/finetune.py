@@ -5,9 +5,7 @@ from fairctl.models.settings import FinetuneSettings
 
 
 def finetune(session: Session, settings: FinetuneSettings, to: ModelOutput) -> None:
-    """Adapt a saved model to new rows, with no labels and no training data.
-
-    Example:
+    """Example:
 
     fairctl finetune sample_data/german_credit.csv --model model.json --strength 3 -o tuned.json
     """

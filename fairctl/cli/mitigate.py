@@ -3,9 +3,7 @@ from fairctl.repairs.settings import MitigateSettings
 
 
 def mitigate(session: Session, settings: MitigateSettings) -> None:
-    """Repair any model's scores, adding `fair_score` or `fair_decision`.
-
-    Transport and thresholds read each row's sensitive attributes when scoring, which some law forbids.
+    """Transport and thresholds read each row's sensitive attributes when scoring, which some law forbids.
     adjust does not. The summary on stderr shows what the repair gains and costs, and who wins and who loses.
 
     Example:

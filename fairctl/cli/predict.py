@@ -3,9 +3,7 @@ from fairctl.models.settings import PredictSettings
 
 
 def predict(session: Session, settings: PredictSettings) -> None:
-    """Add a model's `score` to each row.
-
-    Example:
+    """Example:
 
     fairctl predict sample_data/german_credit.csv --model model.json -o scored.csv
     """

@@ -17,9 +17,7 @@ class PageOutput(Settings):
 
 
 def report(session: Session, settings: ReportSettings, to: PageOutput) -> None:
-    """Write one HTML page: who is treated differently, and what a repair costs.
-
-    TABLE may also be the JSON that audit, explain, search or compare saved.
+    """TABLE may also be the JSON that audit, explain, search or compare saved.
 
     Example:
 

@@ -14,9 +14,7 @@ class RecordOutput(Settings):
 
 
 def search(session: Session, settings: SearchSettings, to: RecordOutput) -> None:
-    """Search for a less discriminatory alternative that reads no sensitive column.
-
-    It fits candidates on half of the rows, chooses on a quarter, and confirms on the rest.
+    """It fits candidates on half of the rows, chooses on a quarter, and confirms on the rest.
 
     Example:
 

@@ -15,9 +15,7 @@ class SqlSettings(QuerySettings):
 
 
 def sql(session: Session, settings: SqlSettings) -> None:
-    """Write a model, an adjustment, thresholds or a map as a SQL query, to run where the data lives.
-
-    Example:
+    """Example:
 
     fairctl sql model.json --dialect postgres --table risk.applications -o model.sql
     """

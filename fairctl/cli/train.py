@@ -11,9 +11,7 @@ class ModelOutput(Settings):
 
 
 def train(session: Session, settings: TrainSettings, to: ModelOutput) -> None:
-    """Train a readable model of classes, counts or amounts, which treats similar people alike.
-
-    Every column with no other role is a feature. Sensitive columns are not.
+    """Every column with no other role is a feature. Sensitive columns are not.
 
     Example:
 
