@@ -149,6 +149,10 @@ def test_against_says_when_a_batch_is_too_small_to_show_any_change():
     few = pl.DataFrame({"g": ["F", "F", "M", "M"], "y": [False, False, True, True]})
     assert "could not have seen any change in impact_ratio" in warnings(fairctl.audit(few, **options, against=earlier))
     assert not warnings(fairctl.audit(applicants(), **options, against=earlier))
+    blind = fairctl.audit(few, **options, against=earlier)
+    assert not blind.passed and {check.verdict for check in blind.checks if check.metric == "impact_ratio"} == {
+        "inconclusive"
+    }
 
 
 def test_a_group_that_is_left_out_is_marked_beside_its_figures():

@@ -22,6 +22,7 @@ from fairctl.stats.intervals import critical_value, difference_bounds
 
 HARMED_BELOW = 0.8
 """A group's own ratio counts as a regression only under this, since it also falls when another group catches up."""
+FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def regressions(earlier: AuditFindings, checker: Checker, settings: AuditSetting
     blind = [check.metric for check in checks if check.verdict == "pass" and not check.segment and _cannot_fail(check)]
     if blind:
         notes.warn(f"With so few rows, --against could not have seen any change in {', '.join(dict.fromkeys(blind))}.")
+    checks = [replace(check, verdict="inconclusive") if _proves_nothing(check, audit) else check for check in checks]
     return checks + group_checks(earlier, checker, attributes, comparison.count, notes)
 
 
@@ -156,6 +158,16 @@ def _cannot_fail(check: Check) -> bool:
     """Whether chance allows the metric to be as bad as it can be."""
     least, most = CATALOGUE[check.metric].range
     return check.limit <= least if check.bound == "min" else check.limit >= min(most, 1e300)
+
+
+def _proves_nothing(check: Check, audit: AuditFindings) -> bool:
+    """One small group can leave an attribute's figure free. The others are still watched, if two are large enough."""
+    if check.verdict != "pass" or check.segment or check.attribute is None or not _cannot_fail(check):
+        return False
+    change = (check.value or 0.0) - (check.earlier or 0.0)
+    worsened = (-change if check.bound == "min" else change) > 1e-9
+    sizes = (audit.value("count", check.attribute, group) or 0 for group in audit.compared_groups(check.attribute))
+    return worsened and sum(size >= FEW_ROWS for size in sizes) < 2
 
 
 def _reach(metric: Metric, *, down: bool) -> float:
