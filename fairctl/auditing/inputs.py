@@ -16,7 +16,7 @@ from fairctl.metrics.kinds import kind_of
 from fairctl.metrics.scored import Scored
 from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
-from fairctl.tables.columns.groups import Attribute, parse_attributes
+from fairctl.tables.columns.groups import Attribute, parse_attributes, read_attributes
 from fairctl.tables.columns.labels import Labels, read_labels
 from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
 from fairctl.tables.columns.weights import Weights, read_weights
@@ -193,7 +193,7 @@ def _read_labels(table: Table, settings: AuditSettings, scores: dict[str, Floats
 def _read_groups(
     table: Table, attributes: list[Attribute], review: ReviewInputs, notes: Notes
 ) -> dict[str, Categories]:
-    groups = {table.resolve(attribute.column).strip(): attribute.read(table) for attribute in attributes}
+    groups = read_attributes(table, attributes)
     for name in (*review.certain, *(inferred.attribute for inferred in review.memberships)):
         require(
             name_key(name) not in map(name_key, groups),

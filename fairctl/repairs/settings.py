@@ -126,7 +126,7 @@ class MitigateSettings(RowSettings, ScoredSettings):
     @property
     def smoothing(self) -> float:
         """--strength, whose default depends on the method."""
-        return float(self.given.get("strength", 0.5 if self.method == "smooth" else 0.0))
+        return self.strength if self.method == "smooth" or "strength" in self.given else 0.0
 
     @property
     def lottery_key(self) -> str | None:

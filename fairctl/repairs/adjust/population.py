@@ -21,7 +21,7 @@ from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.encoding import warn_of_surprises
 from fairctl.tables.columns.feature_rows import feature_hints
 from fairctl.tables.columns.features import Columns, take_rows
-from fairctl.tables.columns.groups import parse_attributes
+from fairctl.tables.columns.groups import parse_attributes, read_attributes
 from fairctl.tables.columns.membership import parse_memberships
 from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
@@ -117,10 +117,7 @@ def _read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scor
 
 
 def _read_groups(table: Table, settings: MitigateSettings) -> dict[str, Groups]:
-    groups: dict[str, Groups] = {
-        table.resolve(attribute.column).strip(): attribute.read(table)
-        for attribute in parse_attributes(settings.sensitive)
-    }
+    groups: dict[str, Groups] = dict(read_attributes(table, parse_attributes(settings.sensitive)))
     for proxy in parse_memberships(settings.membership):
         taken = name_key(proxy.attribute) in map(name_key, groups)
         require(not taken, f"{quoted(proxy.attribute)} is in both --sensitive and --membership. Give it once.")

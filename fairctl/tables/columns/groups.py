@@ -73,6 +73,11 @@ def parse_attributes(specs: Sequence[str]) -> list[Attribute]:
     return attributes
 
 
+def read_attributes(table: Table, attributes: Sequence[Attribute]) -> dict[str, Categories]:
+    """Each attribute's groups, under the table's own spelling of its column."""
+    return {table.resolve(attribute.column).strip(): attribute.read(table) for attribute in attributes}
+
+
 def group_label(name: str) -> str:
     # A group that is really called "(unknown)" must not be taken for the blank rows.
     return {BLANK: UNKNOWN, UNKNOWN: f'"{UNKNOWN}"'}.get(name, name)
