@@ -208,3 +208,11 @@ def test_coarse_scores_are_told_of_splitting_unless_they_are_split(scored):
     coarse = scored.with_columns(pl.col("score").round(1))
     assert "only 11 different scores" in text(fairctl.mitigate(coarse, sensitive="sex"))
     assert "--ties split" not in text(fairctl.mitigate(coarse, sensitive="sex", ties="split", id="id"))
+
+
+@pytest.mark.parametrize(("group", "verb", "other"), [("F", "rise", "fall"), ("M", "fall", "rise")])
+def test_when_every_score_moves_one_way_none_is_said_to_move_the_other(group, verb, other):
+    table = grouped(F=np.arange(350, 551, 5), M=np.arange(450, 651, 5))
+    rows = fairctl.mitigate(table.filter(g=group), calibration=table, sensitive="g")
+    assert f"100.0% of scores {verb};" in text(rows) and f"No score {other}s." in text(rows)
+    assert [clause.split(",")[0] for clause in rows.changes.in_brief()] == [f"100.0% of scores {verb}"]

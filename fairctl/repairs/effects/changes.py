@@ -73,19 +73,13 @@ class Changes(Displayed):
     def sentences(self) -> list[str]:
         everyone, lines = self.groups[0], []
         if self.unit:
-            up, down = {"high": ("better", "worse"), "low": ("worse", "better")}.get(
-                self.outcome.favourable or "", ("", "")
-            )
-            unit = " points" if self.unit == "points" else ""
-            for share, extreme, verb, off in (
-                (everyone.rose, everyone.highest, "rise", up),
-                (everyone.fell, everyone.lowest, "fall", down),
-            ):
-                how = f", and are {off} off" if off else ""
-                by = f"{_share(share)} of scores {verb}{how}; the largest {verb} is {self.shown(extreme)}{unit}."
-                lines.append(by if extreme else f"No score {verb}s.")
+            for verb, share, largest in self._directions():
+                better = (verb == "rise") != self.outcome.low_is_favourable
+                how = f", and are {'better' if better else 'worse'} off" if self.outcome.favourable else ""
+                some = f"{_share(share)} of scores {verb}{how}; the largest {verb} is {self.shown(largest)}"
+                lines.append(f"{some}{self._points}." if largest else f"No score {verb}s.")
             if everyone.far:
-                lines.append(f"{_share(everyone.far)} move by more than 10{unit or '%'}.")
+                lines.append(f"{_share(everyone.far)} move by more than 10{self._points or '%'}.")
         if everyone.gained is not None and everyone.lost is not None:
             what = "the favourable decision" if self.outcome.favourable else "selection"
             lines.append(
@@ -96,17 +90,27 @@ class Changes(Displayed):
 
     def in_brief(self) -> list[str]:
         """Clauses for a sentence about the repair."""
-        everyone, clauses = self.groups[0], []
-        unit = " points" if self.unit == "points" else ""
-        for share, extreme, verb in (
-            (everyone.rose, everyone.highest, "rise"),
-            (everyone.fell, everyone.lowest, "fall"),
-        ):
-            if extreme:
-                clauses.append(f"{_share(share)} of scores {verb}, by up to {self.shown(extreme).lstrip('+-')}{unit}")
+        everyone = self.groups[0]
+        clauses = [
+            f"{_share(share)} of scores {verb}, by up to {self.shown(largest).lstrip('+-')}{self._points}"
+            for verb, share, largest in self._directions()
+            if largest
+        ]
         if everyone.gained is not None and everyone.lost is not None:
             clauses.append(self._decisions(everyone.gained + everyone.lost))
         return clauses
+
+    @property
+    def _points(self) -> str:
+        return " points" if self.unit == "points" else ""
+
+    def _directions(self) -> list[tuple[str, float | None, float]]:
+        """Up and then down: the verb, the share that moves so, and the largest such move."""
+        everyone = self.groups[0]
+        return [
+            ("rise", everyone.rose, max(everyone.highest or 0.0, 0.0)),
+            ("fall", everyone.fell, min(everyone.lowest or 0.0, 0.0)),
+        ]
 
     def _decisions(self, changed: float) -> str:
         basis = "" if self.assumed_cut_off is None else f" at an assumed cut-off of {self.assumed_cut_off:g}"

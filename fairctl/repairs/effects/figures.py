@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats
+from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.metrics.distances import Subset
 from fairctl.metrics.performance import cost
 from fairctl.metrics.record import Metric
@@ -14,37 +14,42 @@ from fairctl.metrics.review.gini import gini
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
 from fairctl.stats.membership import Membership
+from fairctl.stats.order import sorting_order
 from fairctl.tables.columns.groups import group_label
 
 
 def score_figures(sample: Sample, stages: Mapping[str, Floats]) -> list[Metric]:
     """`stages` holds the scores on the way from before to after."""
-    members = memberships(sample)
-    metrics = []
-    for stage, scores in {BEFORE: sample.before, **stages, AFTER: sample.after}.items():
-        scored = replace(sample.scored, scores=scores)
-        for attribute, parts in subsets(scored, members).items():
-            metrics += sample.metric(stage, "w1", max(part.w1() for part in parts), attribute)
-            if stage in (BEFORE, AFTER):
-                metrics += sample.metric(stage, "ks", max(part.ks() for part in parts), attribute)
-        for name, price in accuracy(scored).items():
-            metrics += sample.metric(stage, name, price)
-        for attribute, groups in sample.groups.items() if stage in (BEFORE, AFTER) else ():
-            names = list(map(group_label, groups.names))
-            metrics += sample.by_group(stage, "mean", scores, attribute, names, groups.codes)
+    every = {BEFORE: sample.before, **stages, AFTER: sample.after}
+    return [metric for stage, scores in every.items() for metric in stage_figures(sample, stage, scores)]
+
+
+def stage_figures(sample: Sample, stage: str, scores: Floats) -> list[Metric]:
+    at_an_end, metrics = stage in (BEFORE, AFTER), []
+    for attribute, groups in group_subsets(sample, scores).items():
+        metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute)
+        if at_an_end:
+            metrics += sample.metric(stage, "ks", max(group.ks() for group in groups), attribute)
+    for name, price in accuracy(replace(sample.scored, scores=scores)).items():
+        metrics += sample.metric(stage, name, price)
+    if at_an_end:
+        for attribute, found in sample.groups.items():
+            metrics += sample.by_group(
+                stage, "mean", scores, attribute, list(map(group_label, found.names)), found.codes
+            )
     return metrics
 
 
 def decision_figures(sample: Sample, selected: Mapping[str, Bools]) -> list[Metric]:
     """The share that is favoured, the impact ratios and the accuracy, at each stage in `selected`."""
     scored, metrics = sample.scored, []
-    members = memberships(sample)
+    rate_name = "favourable_rate" if scored.outcome.favourable else "selection_rate"
+    compared = {attribute: sample.members(attribute) for attribute in sample.groups if scored.outcome.favourable}
     for stage, decisions in selected.items():
         favoured = scored.outcome.favoured(decisions)
-        name = "favourable_rate" if scored.outcome.favourable else "selection_rate"
-        metrics += sample.metric(stage, name, float(np.average(favoured, weights=sample.weights)))
-        for attribute, each in members.items() if scored.outcome.favourable else ():
-            rates = [np.average(favoured[g.rows], weights=g.weights) for g in each.groups if g.present]
+        metrics += sample.metric(stage, rate_name, float(np.average(favoured, weights=sample.weights)))
+        for attribute, groups in compared.items():
+            rates = [np.average(favoured[group.rows], weights=group.weights) for group in groups]
             if len(rates) > 1 and max(rates):
                 metrics += sample.metric(stage, "impact_ratio", float(min(rates) / max(rates)), attribute)
         if scored.classes is not None and (known := replace(scored, scores=decisions * 1.0).with_labels()).has_weight:
@@ -53,14 +58,15 @@ def decision_figures(sample: Sample, selected: Mapping[str, Bools]) -> list[Metr
     return metrics
 
 
-def stratum_figures(sample: Sample, strata: Mapping[str, np.ndarray]) -> list[Metric]:
+def stratum_figures(sample: Sample, strata: Mapping[str, Ints]) -> list[Metric]:
     """Each attribute's `w1` inside each stratum, given the rows of each."""
     metrics = []
     for segment, rows in strata.items():
         own = sample.take(rows)
-        scored, members = own.scored, memberships(own)
-        for stage, scores in ((BEFORE, own.before), (AFTER, own.after)) if scored.has_weight else ():
-            for attribute, groups in subsets(replace(scored, scores=scores), members).items():
+        if not own.scored.has_weight:
+            continue
+        for stage, scores in ((BEFORE, own.before), (AFTER, own.after)):
+            for attribute, groups in group_subsets(own, scores).items():
                 metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute, segment=segment)
     return metrics
 
@@ -83,6 +89,20 @@ def subsets(scored: Scored, members: Mapping[str, Membership]) -> dict[str, list
         for name, groups in present.items()
         if len(groups) > 1
     }
+
+
+def group_subsets(sample: Sample, scores: Floats) -> dict[str, list[Subset]]:
+    """The groups whose largest distance is an attribute's, as in an audit. One group alone has none."""
+    if not sample.groups:
+        return {}
+    # One sort serves the whole and every group.
+    order = sorting_order(scores)
+    ranked = Scored(scores[order], pick(sample.weights, order))
+    subsets = {}
+    for attribute in sample.groups:
+        if len(groups := sample.members(attribute, order)) > 1:
+            subsets[attribute] = [Subset(ranked.distribution, ranked.places[g.rows], g.weights) for g in groups]
+    return subsets
 
 
 def accuracy(scored: Scored) -> dict[str, float | None]:

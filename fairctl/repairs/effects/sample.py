@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from fairctl.base.arrays import Bools, Floats, Ints, pick, tally
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate
+from fairctl.stats.membership import Members, Membership
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.table import Table
 
@@ -48,7 +50,15 @@ class Sample:
     def shown(self, attribute: str) -> Bools:
         """Which of an attribute's groups may have figures."""
         groups = self.groups[attribute]
+        if not self.least_rows:
+            return np.ones(len(groups.names), dtype=bool)
         return tally(groups.codes, len(groups.names), self.scored.counts) >= self.least_rows
+
+    def members(self, attribute: str, order: Ints | slice = slice(None)) -> list[Members]:
+        """The known groups that have weight and may have figures. Their rows are places in `order`."""
+        found = self.groups[attribute]
+        groups = Membership.of_codes(found.codes[order], found.known, pick(self.weights, order)).groups
+        return [group for group in compress(groups, self.shown(attribute)) if group.present]
 
     def take(self, rows: Ints) -> "Sample":
         groups = {name: found.take(rows) for name, found in self.groups.items()}

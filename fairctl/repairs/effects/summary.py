@@ -107,7 +107,7 @@ def cap_lines(repair: Repair, sample: Sample) -> list[str]:
 
 def _total_lines(totals: Totals) -> list[str]:
     """What it costs, for a repair that moves scores one way only."""
-    if min(totals.differences) < 0 < max(totals.differences) or totals.after == totals.before:
+    if totals.differences.lowest < 0 < totals.differences.highest or totals.after == totals.before:
         return []
     added = totals.after - totals.before
     share = f", or {abs(added / totals.before):.2%}" if totals.lowest_score >= 0 and totals.before else ""

@@ -1,11 +1,24 @@
 """The figures of a repair that come from every row, and never from a sample."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fairctl.base.arrays import Floats
 from fairctl.repairs.repair import Repaired
+
+
+class Ends(NamedTuple):
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Ends":
+        return cls(float(values.min()), float(values.max()))
+
+    def spanning(self, other: "Ends") -> "Ends":
+        return Ends(min(self.lowest, other.lowest), max(self.highest, other.highest))
 
 
 @dataclass
@@ -15,21 +28,20 @@ class Totals:
     before: float
     after: float
     lowest_score: float
-    differences: tuple[float, float]
-    """The largest fall and rise."""
-    ratios: tuple[float, float]
-    """The same as factors, if every score is above 0."""
+    differences: Ends
+    ratios: Ends
+    """They mean something only if every score is above 0."""
 
     @classmethod
     def of(cls, rows: Repaired, weights: Floats | None) -> "Totals":
         scores, values = rows.scores, rows.values
-        sums = [
-            float(own.sum() if weights is None else weights @ own) for own in (np.ones(len(scores)), scores, values)
-        ]
-        lowest = float(scores.min())
-        with np.errstate(over="ignore"):
-            ratios = _ends(values / scores) if lowest > 0 else (1.0, 1.0)
-        return cls(len(scores), sums[0], sums[1], sums[2], lowest, _ends(values - scores), ratios)
+        if weights is None:
+            weight, before, after = len(scores), scores.sum(), values.sum()
+        else:
+            weight, before, after = weights.sum(), weights @ scores, weights @ values
+        with np.errstate(all="ignore"):
+            moves = Ends.of(values - scores), Ends.of(values / scores)
+        return cls(len(scores), float(weight), float(before), float(after), float(scores.min()), *moves)
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
@@ -38,10 +50,6 @@ class Totals:
             self.before + other.before,
             self.after + other.after,
             min(self.lowest_score, other.lowest_score),
-            _ends(np.array([self.differences, other.differences])),
-            _ends(np.array([self.ratios, other.ratios])),
+            self.differences.spanning(other.differences),
+            self.ratios.spanning(other.ratios),
         )
-
-
-def _ends(values: Floats) -> tuple[float, float]:
-    return float(values.min()), float(values.max())
