@@ -13,7 +13,8 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 code = subprocess.call(["bash", "-o", "pipefail", "-c", sys.argv[1]])
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[2], "w"))
+seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss, file=open(sys.argv[2], "w"))
 sys.exit(code)
 """
 PATIENCE = 8.0
@@ -23,12 +24,13 @@ PATIENCE = 8.0
 @dataclass
 class Timing:
     seconds: float
+    cpu_seconds: float
     megabytes: float | None
     answer: object
 
 
-def process(command: str, folder: Path) -> Timing:
-    """The best of up to five runs of a shell command. The answer is its stdout."""
+def process(command: str, folder: Path, repeats: int = 5) -> Timing:
+    """The best of several runs of a shell command. The answer is its stdout."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
 
@@ -38,17 +40,17 @@ def process(command: str, folder: Path) -> Timing:
             done = subprocess.run(launch, cwd=folder, env=environment, capture_output=True, text=True)
             if done.returncode:
                 raise RuntimeError(f"{command}\n{done.stderr}")
-            seconds, peak = map(float, report.read().split())
-        return Timing(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stdout)
+            seconds, cpu_seconds, peak = map(float, report.read().split())
+        return Timing(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stdout)
 
-    return _best(once, 5)
+    return _best(once, repeats)
 
 
 def call(function, repeats: int = 7) -> Timing:
     def once() -> Timing:
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         answer = function()
-        return Timing(time.perf_counter() - start, None, answer)
+        return Timing(time.perf_counter() - start, time.process_time() - cpu_start, None, answer)
 
     return _best(once, repeats)
 
