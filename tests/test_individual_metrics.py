@@ -157,6 +157,41 @@ def test_proxies_find_the_feature_that_gives_the_attribute_away():
     assert audit.get("proxy_auc", "coin").low < 0.5 < audit.get("proxy_auc", "coin").high
 
 
+def proxy_rows():
+    rng = np.random.default_rng(4)
+    sex = rng.random(600) < 0.5
+    columns = {"height": rng.normal(sex * 0.6), "town": rng.choice(list("abc"), 600), "score": rng.random(600)}
+    return pl.DataFrame({"sex": sex, "n": rng.integers(4, size=600), "y": rng.random(600) < 0.5, **columns})
+
+
+@pytest.mark.parametrize("weight", [None, "n"])
+def test_a_proxy_does_not_depend_on_the_order_of_the_rows(weight):
+    tables = [proxy_rows().sample(fraction=1, shuffle=True, seed=seed) for seed in range(4)]
+    audits = [fairctl.audit(rows, sensitive="sex", features="height,town", weight=weight) for rows in tables]
+    assert np.ptp([audit.value("proxy_auc", "sex") for audit in audits]) < 1e-9
+
+
+@pytest.mark.parametrize("role", ["count", "weight"])
+def test_a_proxy_that_only_the_weights_show(role):
+    cells = pl.DataFrame({"sex": list("FFMM"), "job": list("abab"), "n": [9, 1, 1, 9], "score": [0.2, 0.7, 0.2, 0.7]})
+    audit = fairctl.audit(pl.concat([cells] * 500), sensitive="sex", features="job", **{role: "n"})
+    assert audit.value("proxy_auc", "sex") == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_count_gives_the_individual_metrics_of_the_repeated_row():
+    rows, options = proxy_rows(), {"sensitive": "sex", "features": "height,town", "label": "y", "delta": 5}
+    counted = fairctl.audit(rows, count="n", **options)
+    repeated = fairctl.audit(rows[np.repeat(np.arange(600), rows["n"])], **options)
+    for place in [("roughness",), ("consistency",), ("fairness_gain_all_pairs",), ("proxy_auc", "sex")]:
+        assert counted.value(*place) == pytest.approx(repeated.value(*place), abs=1e-6), place
+
+
+def test_a_baseline_approves_the_same_share():
+    rows = proxy_rows().with_columns(old=pl.col("score") / 2, y=pl.col("score") + pl.col("height") > 1)
+    audit = fairctl.audit(rows, features="height", label="y", baseline="old", approve=0.3, favourable="high")
+    assert audit.value("nfg") == pytest.approx(0, abs=1e-12)
+
+
 def test_sampled_roughness_does_not_miss_a_few_outlying_rows(runner, monkeypatch):
     rng = np.random.default_rng(3)
     matrix = rng.random((1500, 3))
@@ -180,7 +215,7 @@ def test_a_postcode_of_many_levels_is_found_to_be_a_proxy():
     group = (rng.random(60_000) < chance).astype(int)
     matrix = np.column_stack([rng.random(60_000), postcode, noise])
     spans = {name: slice(place, place + 1) for place, name in enumerate(["age", "postcode", "noise"])}
-    together, each = proxies(matrix, spans, np.arange(60_000), group, 0, coded=2)
+    together, each = proxies(matrix, spans, group, np.ones(60_000), np.ones(60_000), 0, coded=2)
     assert together.value == pytest.approx(roc_auc_score(group, chance), abs=0.03)
     assert each["postcode"].value == pytest.approx(together.value, abs=0.005)
     assert each["noise"].low < 0.5 < each["noise"].high

@@ -37,9 +37,60 @@ def test_error_rates_as_the_person_sees_them(scored):
     assert {audit.get(name, "sex").worst for name in ("parity_gap", "impact_ratio", "smd")} == {"M"}
 
 
-def test_a_limit_on_equal_opportunity_says_what_it_assumes():
-    audit = case("low_eo", score="flag", label="default", sensitive="sex", max={"equal_opportunity_gap": 0.05})
-    assert "--favourable" in warnings(audit)
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"max": {"equal_opportunity_gap": 0.05}},
+        {"max": {"predictive_parity_gap": 0.05}},
+        {"min": {"mean_gap": -0.05}, "reference": "M"},
+    ],
+)
+def test_a_limit_that_turns_with_the_favourable_end_needs_it(limit):
+    with pytest.raises(fairctl.InputError, match="needs `favourable"):
+        case("low_eo", score="flag", label="default", sensitive="sex", **limit)
+
+
+@pytest.mark.parametrize(
+    ("frame", "limit"),
+    [
+        (grouped(A=[100, 110], B=[120, 130]), {"max": {"percent_gap": 5}}),
+        (grouped(A=[100, 110], B=[120, 130]), {"min": {"median_percent_gap": -1}}),
+        (selections(A=(2, 10), B=(8, 10)), {"max": {"mean_gap": 5}}),
+    ],
+)
+def test_a_limit_in_per_cents_is_refused(frame, limit):
+    with pytest.raises(fairctl.InputError, match=r"Write .* as -?0\.0"):
+        fairctl.audit(frame, sensitive="g", **limit)
+
+
+@pytest.mark.parametrize("limit", [{"max": {"mean_gap": 50}}, {"min": {"median": 50}}])
+def test_a_figure_with_too_few_rows_for_an_interval_is_not_proven(limit):
+    frame = grouped(A=[100.0, 101.0, 102.0] * 30, B=[99.0])
+    assert fairctl.audit(frame, sensitive="g", confident=True, **limit).checks[0].verdict == "inconclusive"
+
+
+def test_no_warning_tells_what_was_decided_for_a_small_group():
+    def warned(size):
+        frame = selections(A=(20, 50), B=(30, 50), C=(0, size)).with_columns(x=pl.int_range(pl.len()) % 2)
+        return "'C'" in warnings(fairctl.audit(frame, sensitive="g", control="x"))
+
+    assert (warned(4), warned(5)) == (False, True)
+
+
+def test_the_median_gap_of_counted_rows_rests_on_people():
+    frame = grouped(A=[100, 200], B=[100, 300]).with_columns(n=50)
+    assert fairctl.audit(frame, sensitive="g", count="n").get("median_percent_gap", "g", "A").rows == 100
+
+
+def test_segments_of_another_column_are_not_compared(scored):
+    rows = scored.with_columns(odd=pl.col("id") % 2)
+    audit = fairctl.audit(rows, sensitive="sex", by="label", against=fairctl.audit(rows, sensitive="sex", by="odd"))
+    assert {check.segment for check in audit.checks} == {None} and "the same --by" in warnings(audit)
+
+
+def test_where_on_the_command_line_replaces_a_policys_like_any_option(scored, tmp_path):
+    (tmp_path / "p.toml").write_text('where = ["region = east"]\n')
+    assert fairctl.audit(scored, policy=tmp_path / "p.toml", where="sex = F").where == ["sex = F"]
 
 
 @pytest.mark.parametrize(

@@ -159,8 +159,10 @@ def same_attribute(wanted: str, known: list[str]) -> str | None:
 
 
 def _value_and_bounds(metric: Metric) -> tuple[float, float, float]:
-    """A count or a figure over all pairs has no interval because it is exact. A mean of one row has none either."""
+    """A size, a figure over all pairs and a reference's gap to itself are exact. Any other missing end is open."""
     value = metric.value or 0.0
-    if metric.low is None and metric.high is None and not (metric.rows == 1 and metric.metric == "mean"):
+    own_reference = metric.group is not None and metric.group == metric.versus
+    exact = metric.metric in ("count", "share") or CATALOGUE[metric.metric].section == "individual" or own_reference
+    if exact and metric.low is None and metric.high is None:
         return value, value, value
     return value, -math.inf if metric.low is None else metric.low, math.inf if metric.high is None else metric.high

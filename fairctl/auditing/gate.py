@@ -7,6 +7,7 @@ from fairctl.auditing.checks import Checker
 from fairctl.auditing.findings import AuditFindings, Check
 from fairctl.auditing.limits import Limit, limits_of
 from fairctl.auditing.settings import AuditSettings
+from fairctl.auditing.signed_gaps import in_favourable_rate
 from fairctl.base.errors import InputError, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.catalogue import CATALOGUE
@@ -16,8 +17,11 @@ from fairctl.metrics.record import Metric
 AtQuartiles = Callable[[list[str], list[str]], Iterator[tuple[CutOff, list[Metric]]]]
 """The metrics of the given names and attributes, if the cut-off were at each quartile of the scores."""
 
-_TURN_WITH_DIRECTION = ("equal_opportunity_gap", "predictive_parity_gap")
 _NEVER_OVER_ONE = ("impact_ratio", "odds_ratio")
+_WHICH_END = (
+    "needs --favourable high or --favourable low: which end of the score is good for the person? "
+    "For default, fraud and claim scores it is low."
+)
 
 
 class Gate:
@@ -40,6 +44,7 @@ class Gate:
         audit.allow_inconclusive, audit.confident = settings.allow_inconclusive, settings.confident
         self._require_direction(audit.favourable)
         self._require_cut_off(audit)
+        self._require_sound_rate_gaps(audit)
         if not audit.intersections:
             settings.refuse("needs two attributes in --sensitive", "intersections")
         checker = Checker(audit, list(audit.groups) if settings.intersections else audit.attributes)
@@ -49,8 +54,6 @@ class Gate:
             if limit.metric in in_segments:
                 for segment in audit.segments:
                     audit.checks += replace(checker, segment=segment).checks(limit)
-            if limit.metric in _TURN_WITH_DIRECTION and not audit.favourable:
-                notes.warn(f"{limit.metric} takes the positive label as the favourable outcome. Give --favourable.")
         self._doubt_lone_ceilings(audit, notes)
         if audit.columns[audit.scores[-1]].cut_off == "assumed":
             self._doubt_the_cut_off(checker, at_quartiles)
@@ -62,11 +65,19 @@ class Gate:
 
     def _require_direction(self, favourable: str | None) -> None:
         for limit in self._limits:
-            require(
-                favourable or not CATALOGUE[limit.metric].directed,
-                f"A limit on {limit.metric} needs --favourable high or --favourable low: which end of the "
-                "score is good for the person? For default, fraud and claim scores it is low.",
-            )
+            require(favourable or not CATALOGUE[limit.metric].directed, f"A limit on {limit.metric} {_WHICH_END}")
+
+    def _require_sound_rate_gaps(self, audit: AuditFindings) -> None:
+        """What holds only if a signed gap is in the favourable rate, which the scores' kind settles."""
+        for limit in self._limits:
+            if in_favourable_rate(audit, limit.metric) and CATALOGUE[limit.metric].signed:
+                require(
+                    abs(limit.value) < 1,
+                    f"--{limit.bound} {limit.metric}={limit.value:g} would check nothing: with a cut-off, it is a gap "
+                    "in the share with the favourable decision. Write 5 points as 0.05.",
+                )
+                one_sided = limit.bound == "min" and audit.references
+                require(audit.favourable or not one_sided, f"A floor on {limit.metric} {_WHICH_END}")
 
     def _require_cut_off(self, audit: AuditFindings) -> None:
         score = audit.scores[-1]
@@ -106,6 +117,6 @@ class Gate:
 def _depends_on_cut_off(check: Check, cut_off: CutOff, assumed: float | None) -> str:
     return (
         f"The verdict depends on the cut-off, and none is stated. {check.metric} for {quoted(check.attribute)} does "
-        f"not fail at {assumed:g}, but is {check.value:.3f} at {cut_off.threshold:g}, where {cut_off.share:.0%} get "
-        "the favourable decision. Give the cut-off in use with --threshold, or the share approved with --approve."
+        f"not fail at {assumed:g}, but does at {cut_off.threshold:g}, where {cut_off.share:.0%} get the "
+        "favourable decision. Give the cut-off in use with --threshold, or the share approved with --approve."
     )

@@ -49,7 +49,7 @@ class IndividualAudit:
         weighted = self.described.with_weight()
         self.encoding = model.coordinates if model else Encoding.learn(weighted.columns, inputs.notes, weighted.weights)
         self.rows: Ints = np.flatnonzero(self.described.weights)
-        self.seed = settings.seed
+        self.counts, self.seed = weighted.counts, settings.seed
         self.matrix = self.encoding.matrix(weighted.columns, self.runner)
         points = Points.merge(self.matrix, weighted.weights, coded=self.encoding.coded)
         chosen = settings.fixed_delta or (model.delta if model else None)
@@ -60,6 +60,7 @@ class IndividualAudit:
             self.delta,
             self.judged,
             self.runner,
+            counts=self.counts,
             classes=pick(inputs.last.classes, self.rows),
             labelled=pick(inputs.last.labelled, self.rows),
             baseline=pick(self._baseline_decisions(), self.rows),
@@ -78,10 +79,12 @@ class IndividualAudit:
         # A paper model's distance includes the sensitive columns, which are no proxies of themselves.
         sensitive = set(map(name_key, inputs.groups))
         spans = {name: span for name, span in self.encoding.spans().items() if name_key(name) not in sensitive}
+        weights = self.described.weights[self.rows]
+        people = np.ones(len(self.rows)) if self.counts is None else self.counts
         for attribute, groups in inputs.groups.items():
             codes = groups.codes[self.rows]
-            known = np.flatnonzero(codes < groups.known)
-            together, each = proxies(self.matrix, spans, known, codes, self.seed, coded=self.encoding.coded)
+            known = people * (codes < groups.known)
+            together, each = proxies(self.matrix, spans, codes, known, weights, self.seed, coded=self.encoding.coded)
             found += placed({"proxy_auc": together}, last, attribute)
             for feature, estimate in each.items():
                 found += placed({"proxy_feature_auc": estimate}, last, attribute, feature=feature)
@@ -105,10 +108,17 @@ class IndividualAudit:
                 thresholds and inputs.last.classes is not None,
                 "--baseline needs a --label with two classes, and a threshold.",
             )
-            return read_score(inputs.table, column, inputs.settings.selected_values) >= thresholds[0]
-        if inputs.model and inputs.model.kind == "probability" and thresholds and 0 <= thresholds[0] <= 1:
-            return inputs.model.scores(self.described.columns, inputs.model.baseline) >= thresholds[0]
-        return None
+            scores = read_score(inputs.table, column, inputs.settings.selected_values)
+        elif inputs.model and inputs.model.kind == "probability" and thresholds and 0 <= thresholds[0] <= 1:
+            scores = inputs.model.scores(self.described.columns, inputs.model.baseline)
+        else:
+            return None
+        baseline, share = Scored(scores, inputs.last.weights), inputs.settings.approve
+        if baseline.kind == "decision":
+            return scores == 1
+        if share is not None and len(baseline.distribution.values) > 1:
+            return scores >= inputs.last.outcome.cut_off(baseline.distribution, share).threshold
+        return scores >= thresholds[0]
 
     def _consistency(self, scored: Scored) -> dict[str, Estimate]:
         inputs, decisions = self.inputs, scored.decisions

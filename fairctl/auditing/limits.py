@@ -41,6 +41,10 @@ def _parsed(key: str, bound: Bound, value: float) -> Limit:
         math.isfinite(value) and least <= value <= most,
         f"--{bound} {key}={value:g} is outside what {name} can be, {least:g} to {most:g}. Write 80% as 0.8.",
     )
+    require(
+        abs(value) < 1 or "percent" not in name,
+        f"--{bound} {key}={value:g} is a gap of {value:.0%}. Write {value:g}% as {value / 100:g}.",
+    )
     natural = {"high": "min", "low": "max", None: bound}[definition.better]
     require(
         bound == natural or definition.ratio,

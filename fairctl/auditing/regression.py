@@ -19,6 +19,7 @@ from fairctl.metrics.disparity import ONE_SIDED_LABELS, pairs
 from fairctl.metrics.record import Metric
 from fairctl.stats.estimate import UNIFORM
 from fairctl.stats.intervals import critical_value, difference_bounds
+from fairctl.tables.table import name_key
 
 HARMED_BELOW = 0.8
 """A group's own ratio counts as a regression only under this, since it also falls when another group catches up."""
@@ -38,18 +39,20 @@ def regressions(earlier: AuditFindings, checker: Checker, settings: AuditSetting
     audit, tolerance = checker.audit, settings.tolerance
     require_same_question(earlier, audit)
     attributes = list(earlier.groups) if settings.intersections else earlier.attributes
+    same_segments = list(map(name_key, earlier.by)) == list(map(name_key, audit.by))
+    segments = audit.segments if same_segments else []
     headlines = [
         old
         for old in earlier.metrics
         if old.score == earlier.scores[-1] and old.group is None and CATALOGUE[old.metric].headline
-        if old.value is not None and old.attribute in (None, *attributes) and old.segment in (None, *audit.segments)
+        if old.value is not None and old.attribute in (None, *attributes) and old.segment in (None, *segments)
     ]
     headlines = comparable(headlines, earlier, audit, notes, tolerance=tolerance is not None)
     require(headlines, "The --against audit has no metric to compare with. Make a new baseline.")
     if added := [name for name in checker.attributes if not same_attribute(name, attributes)]:
         notes.warn(f"Not compared with --against, which does not have them: {listed(added)}.")
-    if earlier.by and not audit.by:
-        notes.warn(f"Not compared with --against: its segments, by {listed(earlier.by)}. Give --by.")
+    if earlier.by and not same_segments:
+        notes.warn(f"Not compared with --against: its segments, by {listed(earlier.by)}. Give the same --by.")
     comparison = Comparison(earlier, checker, len(headlines) + len(attributes), tolerance)
     checks = [check for old in headlines for check in comparison.checks(old)]
     blind = [check.metric for check in checks if check.verdict == "pass" and not check.segment and _cannot_fail(check)]

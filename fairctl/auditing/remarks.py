@@ -4,6 +4,7 @@ import numpy as np
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured
+from fairctl.auditing.views.small import is_hidden
 from fairctl.base.errors import counted, listed, quoted
 from fairctl.metrics.direction import check_direction
 from fairctl.tables.columns.groups import UNKNOWN
@@ -54,7 +55,7 @@ def _remark_on_labels(measured: Measured, inputs: AuditInputs) -> None:
         f"{quoted(group.name)} {group.profile.rates['labelled_share'].value:.0%}"
         for split in measured.splits
         for group in split.groups
-        if len(split.grouping.parts) == 1 and group.compared and group.profile.mean.rows >= 5
+        if len(split.grouping.parts) == 1 and group.compared and not is_hidden(group.profile.mean.rows)
     ]
     by_group = f" ({', '.join(shares)})" if 0 < len(shares) <= MOST_NAMED else ""
     inputs.notes.warn(

@@ -15,10 +15,14 @@ from fairctl.metrics.record import Metric
 from fairctl.stats.intervals import difference_bounds, finite
 
 
+def in_favourable_rate(audit: AuditFindings, metric: str) -> bool:
+    """Whether a gap is between shares of decisions, and not between scores."""
+    return CATALOGUE[metric].decided and audit.thresholds[audit.scores[-1]] is not None
+
+
 def favoured_sign(audit: AuditFindings, metric: str) -> int:
     """1 if a group is better off with a higher gap, and -1 if with a lower."""
-    in_favourable_rate = CATALOGUE[metric].decided and audit.thresholds[audit.scores[-1]] is not None
-    return -1 if audit.outcome.low_is_favourable and not in_favourable_rate else 1
+    return 1 if in_favourable_rate(audit, metric) else audit.outcome.sign
 
 
 def against_the_top(gaps: list[Metric], sign: int) -> list[Metric]:

@@ -58,11 +58,11 @@ _DEFINITIONS = [
     Definition("parity_gap", "disparity", "attribute", "low", UNIT, _DECIDED,
                "Highest less lowest favourable rate", headline=True, decided=True),
     Definition("equal_opportunity_gap", "disparity", "attribute", "low", UNIT, _BOTH,
-               "Highest less lowest opportunity_rate", headline=True, decided=True),
+               "Highest less lowest opportunity_rate", headline=True, directed=True, decided=True),
     Definition("equalized_odds_gap", "disparity", "attribute", "low", UNIT, _BOTH,
                "The larger of the gaps in opportunity_rate and in undeserved_rate", headline=True, decided=True),
     Definition("predictive_parity_gap", "disparity", "attribute", "low", UNIT, _BOTH,
-               "Highest less lowest favourable_precision", decided=True),
+               "Highest less lowest favourable_precision", directed=True, decided=True),
     Definition("smd", "disparity", "attribute", "low", POSITIVE, _GROUPS,
                "Highest less lowest mean score, over the whole sample's standard deviation; for a group, signed, "
                "against the reference", signed=True),

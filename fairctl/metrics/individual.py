@@ -66,6 +66,7 @@ class PairMetrics:
         judged: Sequence[Judged],
         runner: Runner,
         *,
+        counts: Floats | None = None,
         classes: Bools | None = None,
         labelled: Bools | None = None,
         baseline: Bools | None = None,
@@ -76,6 +77,7 @@ class PairMetrics:
         self._points, self._delta, self._judged = points, delta, judged
         self._classes, self._local = classes, min_similarity > 0
         weights = points.row_weights
+        self._people = np.ones(len(weights)) if counts is None else counts
         self._centred = [one.scores - weights @ one.scores for one in judged]
         self._decided = [np.zeros(len(weights)) if one.decisions is None else one.decisions * 1.0 for one in judged]
         self._ranges = [self._extreme_rows(one.scores) for one in judged]
@@ -95,7 +97,7 @@ class PairMetrics:
             weighted=self._moments,
             similar=self._confusion if self._local else None,
             radius=-math.log(min_similarity) / delta if self._local else math.inf,
-            nearest=self._per_point([np.ones(len(weights)), *self._decided]),
+            nearest=self._per_point([self._people, *(self._people * decided for decided in self._decided)]),
             ranges=[(one.scores[low], one.scores[high]) for one, (low, high) in zip(judged, self._ranges, strict=True)],
         )
         rng = np.random.default_rng(seed)
@@ -114,7 +116,7 @@ class PairMetrics:
         estimates |= self._lipschitz(column, tau)
         if np.ptp(judged.scores) == 0:
             estimates = {name: undefined(CONSTANT) for name in estimates}
-        rows = len(judged.scores)
+        rows = round(self._people.sum())
         return {name: replace(estimate, rows=rows) for name, estimate in estimates.items()}
 
     def _per_point(self, columns: Sequence[Floats]) -> Floats:
@@ -149,7 +151,7 @@ class PairMetrics:
         }
 
     def _gains(self, column: int) -> dict[str, Estimate]:
-        squares = self._points.sums(self._judging**2)
+        squares = self._points.sums(self._judging**2 / self._people)
         if self._local:
             own, near = self._confusion[self._survey.anchors], self._survey.similar
             squares, chances = squares[self._survey.anchors], self._survey.chances

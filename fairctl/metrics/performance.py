@@ -42,7 +42,7 @@ def profile(rows: Scored, whole: Distribution) -> Profile:
     """Measure some rows. `whole` is the distribution of all scores."""
     result = Profile(Mean.of(lambda block: rows.scores[block], len(rows.scores), rows.weights, rows.counts))
     result.estimates["mean"] = result.mean.estimate()
-    result.median = Median.of(rows.distribution, result.mean.size)
+    result.median = Median.of(rows.distribution, result.mean.size, rows.people)
     low, high = map(finite, result.median.bounds(critical_value()))
     result.estimates["median"] = Estimate(value=result.median.value, low=low, high=high, rows=rows.people)
     past_median = rows.scores < whole.median if rows.low_is_favourable else rows.scores > whole.median

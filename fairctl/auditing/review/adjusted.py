@@ -1,11 +1,13 @@
 """The gaps of one attribute with the controls held equal."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fairctl.auditing.review.compared import Figures, decision_obstacle, favoured_level, in_per_cent
+from fairctl.auditing.views.small import is_hidden
 from fairctl.base.arrays import Floats, Ints
 from fairctl.base.errors import counted, listed
 from fairctl.base.notes import Notes
@@ -70,8 +72,15 @@ def add_adjusted(
         figures.each["adjusted_percent_gap"] = with_rows(controlled.percent_gaps(amounts))
     elif in_per_cent(scored):
         figures.add_undefined("adjusted_percent_gap", "some amounts are 0, which has no logarithm")
-    missing = [
-        (g.name, one.note) for g, one in zip(groups, figures.each["adjusted_gap"], strict=True) if one.value is None
-    ]
-    for reason in dict.fromkeys(reason for _, reason in missing if not obstacle):
-        notes.warn(f"No adjusted gap for {listed((name for name, own in missing if own == reason), 3)}: {reason}.")
+    if not obstacle:
+        _warn_of_missing(groups, figures.each["adjusted_gap"], notes)
+
+
+def _warn_of_missing(groups: Sequence[Group], gaps: ByGroup, notes: Notes) -> None:
+    names_by_reason = defaultdict(list)
+    for group, gap in zip(groups, gaps, strict=True):
+        # The reason can tell what was decided for everyone in the group.
+        if gap.value is None and not is_hidden(group.profile.mean.rows):
+            names_by_reason[gap.note].append(group.name)
+    for reason, names in names_by_reason.items():
+        notes.warn(f"No adjusted gap for {listed(names, 3)}: {reason}.")

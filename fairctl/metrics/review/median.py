@@ -23,10 +23,10 @@ class Median:
     rows: int
 
     @classmethod
-    def of(cls, scores: Distribution, size: float) -> Self:
+    def of(cls, scores: Distribution, size: float, people: int) -> Self:
         ranks = 0.5 + (_Z + _SIDES / math.sqrt(size)) / (2 * math.sqrt(size))
         found, median = scores.interpolated_quantile(ranks.clip(0, 1)), scores.median
-        return cls(np.where(_SIDES * (found - median) > 0, found, median), size, scores.rows)
+        return cls(np.where(_SIDES * (found - median) > 0, found, median), size, people)
 
     @property
     def value(self) -> float:
