@@ -4,16 +4,15 @@ import inspect
 from itertools import groupby
 from pathlib import Path
 
-import typer.main
-
-from fairctl.cli.app import program
+from fairctl.cli.app import COMMANDS, command_named
 from fairctl.metrics.catalogue import CATALOGUE
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 SCOPES = {"overall": "the whole table", "attribute": "each attribute", "group": "each group"}
 
 
-def command_section(name, command):
+def command_section(name):
+    command = command_named(name)
     summary, example = inspect.cleandoc(command.help).split("Example:")
     lines = [
         f"## {name}",
@@ -25,12 +24,9 @@ def command_section(name, command):
         "| | Option | Meaning |",
         "|---|---|---|",
     ]
-    for panel, parameters in groupby(command.params, lambda parameter: parameter.rich_help_panel):
-        for position, parameter in enumerate(parameters):
-            flags = [flag for flag in parameter.opts if flag.startswith("-")]
-            usage = " ".join(filter(None, [", ".join(flags), parameter.metavar]))
-            meaning = parameter.help + " Required." * parameter.required
-            lines.append(f"| {panel if panel and not position else ''} | `{usage}` | {meaning} |")
+    for panel, members in groupby(command.options.values(), lambda declared: declared.option.panel):
+        for position, declared in enumerate(members):
+            lines.append(f"| {'' if position else panel} | `{declared.usage}` | {declared.help} |")
     return "\n".join(lines)
 
 
@@ -45,7 +41,6 @@ def metrics_section():
 
 
 def reference():
-    commands = typer.main.get_command(program()).commands
     intro = (
         "# Reference\n\n`make docs` generates this page from the code.\n\n"
         "Lists are comma-separated or repeated; put a name that holds a comma in double quotes. "
@@ -53,7 +48,7 @@ def reference():
         "| Exit code | Meaning |\n|---|---|\n| 0 | Done |\n| 1 | A fairness limit was not met |\n"
         "| 2 | A wrong call or input |\n| 3 | Anything unexpected; `--debug` shows the traceback |"
     )
-    return "\n\n".join([intro, *(command_section(*entry) for entry in commands.items()), metrics_section()]) + "\n"
+    return "\n\n".join([intro, *map(command_section, COMMANDS), metrics_section()]) + "\n"
 
 
 if __name__ == "__main__":

@@ -1,5 +1,9 @@
 import json
 import pickle
+import signal
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -84,12 +88,35 @@ def test_import_and_help_load_no_heavy_library(sh):
     assert sh(f'python -c "{check}"').out == "[]\n"
 
 
-def test_version_and_completion(sh):
+def test_version(sh):
     assert sh("fairctl --version").out == f"fairctl {fairctl.__version__}\n"
-    assert (
-        sh("COMP_WORDS='fairctl mitigate --eps' COMP_CWORD=2 _FAIRCTL_COMPLETE=complete_bash fairctl").out
-        == "--epsilon\n"
-    )
+
+
+def test_installed_completion_offers_commands_options_and_choices(sh, tmp_path):
+    home = f"export HOME={tmp_path} SHELL=/bin/bash"
+    (tmp_path / ".bashrc").write_bytes(b"# caf\xe9")
+    sh(f"{home}; fairctl --install-completion && fairctl --install-completion")
+    assert (tmp_path / ".bashrc").read_bytes() == b"# caf\xe9\nsource ~/.bash_completions/fairctl.sh\n"
+    for words, offered in (("mit", "mitigate"), ("mitigate --eps", "--epsilon"), ("mitigate --method adj", "adjust")):
+        typed = f"COMP_WORDS=(fairctl {words}); COMP_CWORD={len(words.split())}; _fairctl_completion fairctl"
+        assert sh(f'{home}; source ~/.bashrc; {typed}; echo "${{COMPREPLY[@]}}"').out == f"{offered}\n"
+    assert "bash, zsh or fish" in sh("SHELL=/bin/csh fairctl --install-completion", 2).err
+
+
+def test_a_mistyped_command_or_option_gets_a_suggestion(sh):
+    assert "Did you mean 'audit'?" in sh("fairctl adit", 2).err
+    assert "--sensitive" in sh("fairctl audit --sensitve sex", 2).err
+
+
+def test_an_interrupt_is_not_taken_for_a_failed_limit(tmp_path):
+    command = [sys.executable, "-m", "fairctl", "audit", "--sensitive", "sex", "-o", tmp_path / "audit.json"]
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=restore) as process:
+        # This is more than a pipe holds, so it returns only once the program is reading.
+        process.stdin.write(b"sex,score\n" + b"F,0.5\n" * 100_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130 and not list(tmp_path.iterdir())
 
 
 def test_dask_workers_give_the_single_process_result(german_model):

@@ -7,11 +7,10 @@ import re
 import grimp
 import pandas as pd
 import pytest
-import typer.main
 from helpers import GERMAN, GERMAN_ROLES, ROOT
 
 import fairctl
-from fairctl.cli.app import program
+from fairctl.cli.app import command_named
 
 FUNCTIONS = [name for name in fairctl.__all__ if name.islower()]
 
@@ -29,7 +28,7 @@ def test_help_shows_every_keyword_with_its_type_and_default(name):
     for keyword in keywords:
         assert keyword.kind is inspect.Parameter.KEYWORD_ONLY and keyword.annotation is not keyword.empty
         assert f"\n{keyword.name}\n    " in function.__doc__
-    typed = {option.name for option in typer.main.get_command(program()).commands[name].params}
+    typed = {option.name for option in command_named(name).params}
     assert {keyword.name for keyword in keywords} - typed <= {"progress", "summary"}
 
 

@@ -6,11 +6,10 @@ import textwrap
 from pathlib import Path
 
 import pytest
-import typer.main
 from helpers import ROOT, SAMPLES
 
 from fairctl.base import limits
-from fairctl.cli.app import program
+from fairctl.cli.app import COMMANDS, command_named
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,9 +40,9 @@ def test_a_page_runs_from_top_to_bottom(checkout, page):
 
 
 def test_each_commands_example_runs(checkout):
-    commands = typer.main.get_command(program()).commands
-    for name, command in commands.items():
-        example = command.help.split("Example:")[1].strip()
+    # Each example reads what an earlier one wrote.
+    for name in dict.fromkeys(["train", "predict", "mitigate", *COMMANDS]):
+        example = command_named(name).help.split("Example:")[1].strip()
         assert example.startswith(f"fairctl {name} ")
         checkout(example)
         assert "Example:" in checkout(f"fairctl {name} --help").out

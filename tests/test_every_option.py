@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-import typer.main
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import fairctl
-from fairctl.cli.app import program
+from fairctl.cli.app import COMMANDS, command_named, program
 
 FEATURES = "--features x,code,town"
 MODES = {
@@ -157,13 +156,12 @@ def inputs(tmp_path_factory):
 @pytest.mark.parametrize("mode", MODES)
 def test_each_option_is_used_or_refused(mode, inputs, tmp_path, monkeypatch):
     words = shlex.split(MODES[mode])
-    app = program(words)
     monkeypatch.setattr("fairctl.reporting.html.draw", lambda chart, _: f"<svg>{chart.drawing}</svg>".encode())
 
     def outcome(*added):
         folder = shutil.copytree(inputs, tmp_path / f"run{''.join(added[:1])}")
         monkeypatch.chdir(folder)
-        done = CliRunner().invoke(app, [*words, *added])
+        done = CliRunner().invoke(program, [*words, *added])
         assert done.exit_code in (0, 1, 2) if added else done.exit_code in (0, 1), (added, done.output)
         written = {path.name: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
         # A report quotes its own command, which is no sign that an option was used.
@@ -171,13 +169,13 @@ def test_each_option_is_used_or_refused(mode, inputs, tmp_path, monkeypatch):
         return done.exit_code, done.output, written
 
     plain, dropped = outcome(), set()
-    for option in typer.main.get_command(app).commands[words[0]].params:
+    for option in command_named(words[0]).params:
         flag = option.opts[-1]
         if flag.startswith("--") and not {*option.opts} & {*words} and flag not in NEVER_VISIBLE:
-            added = [flag] if option.metavar is None else [flag, VALUES[flag]]
+            added = [flag] if option.is_flag else [flag, VALUES[flag]]
             dropped |= {flag} if outcome(*added) == plain else set()
     assert dropped == ALREADY_SO.get(mode, set())
 
 
 def test_every_command_has_a_mode():
-    assert {line.split()[0] for line in MODES.values()} == set(typer.main.get_command(program()).commands)
+    assert {line.split()[0] for line in MODES.values()} == set(COMMANDS)

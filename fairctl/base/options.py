@@ -28,6 +28,7 @@ _PANEL_ORDER = {COLUMNS: -1, SIMILARITY: 1, OUTPUT: 2, READING: 3, RUNNING: 4}
 """Help shows the columns first, then the command's own panels, and the routine ones last."""
 
 FINITE = (-1e300, 1e300)
+_UNSET = "Is a shell variable unset?"
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,18 @@ class Declared:
     option: Option
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        return self.option.flags or (f"--{self.name.replace('_', '-')}",)
+
+    @property
     def flag(self) -> str:
-        return self.option.flags[-1] if self.option.flags else f"--{self.name.replace('_', '-')}"
+        return self.flags[-1]
+
+    @property
+    def usage(self) -> str:
+        """As help shows it: `-o, --output FILE`."""
+        flags = "" if self.option.positional else ", ".join(self.flags)
+        return f"{flags} {self.option.metavar or ''}".strip()
 
     @property
     def required(self) -> bool:
@@ -75,6 +86,8 @@ class Declared:
 
     @property
     def help(self) -> str:
+        if self.required and not self.option.positional:
+            return f"{self.option.help} Required."
         if self.option.positional or self.is_switch or not isinstance(self.default, str | int | float):
             return self.option.help
         shown = f"{self.default:g}" if isinstance(self.default, float) else self.default
@@ -95,31 +108,43 @@ class Declared:
         """A value as the settings hold it."""
         if self.option.path:
             require(not isinstance(value, str) or value, f"The {self.name.replace('_', ' ')} path is empty. {_UNSET}")
-        if self.option.path or (self.option.python_only and not self.is_switch):
+            return value
+        if self.option.python_only and not self.is_switch:
             return value
         if getattr(value, "ndim", None) == 0:
             value = value.item()
-        if isinstance(value, Mapping) and Numbers in self._types:
+        if isinstance(value, Mapping):
+            return self._checked_mapping(value)
+        if Names in self._types and isinstance(value, Iterable):
+            return self._checked_names(value)
+        return self._checked_single(value)
+
+    def _checked_mapping(self, value: Mapping[str, Any]) -> dict[str, Any]:
+        if Numbers in self._types:
             return {name: self._in_range(f"{self.flag} {name}", number, float) for name, number in value.items()}
-        if isinstance(value, Mapping) and any(get_origin(kind) is Mapping for kind in self._types):
+        if any(get_origin(kind) is Mapping for kind in self._types):
             return dict(value)
-        if Names in self._types and isinstance(value, Iterable) and not isinstance(value, Mapping):
-            if isinstance(value, str):
-                value = [value] if self.option.whole else comma_separated([value])
-            # A list of levels may hold numbers, where a list of columns may not.
-            names = list(map(str, value)) if int in self._types else list(value)
-            require(all(isinstance(name, str) for name in names), f"{self.flag} must be a list of names.")
-            return tuple(names)
-        if type(value) in (str, bool) and type(value) in self._types:
+        raise InputError(f"{self.flag} takes no mapping, and is given {quoted(value)}.")
+
+    def _checked_names(self, value: Iterable[Any]) -> tuple[str, ...]:
+        if isinstance(value, str):
+            return (value,) if self.option.whole else tuple(comma_separated([value]))
+        # A list of levels may hold numbers, where a list of columns may not.
+        names = tuple(map(str, value) if int in self._types else value)
+        require(all(isinstance(name, str) for name in names), f"{self.flag} must be a list of names.")
+        return names
+
+    def _checked_single(self, value: Any) -> Any:
+        takes_text, takes_float = str in self._types, float in self._types
+        if takes_text and isinstance(value, str | os.PathLike):
+            return os.fspath(value)
+        is_level = takes_text and takes_float
+        if is_level or (isinstance(value, bool) and bool in self._types):
             return value
-        if self.choices and (isinstance(value, str) or float not in self._types):
+        if self.choices and (isinstance(value, str) or not takes_float):
             require_choice(self.flag, value, self.choices)
             return value
-        if isinstance(value, str | os.PathLike) and str in self._types:
-            return os.fspath(value)
-        if str in self._types and float in self._types:
-            return value
-        if int in self._types or float in self._types:
+        if int in self._types or takes_float:
             return self._in_range(self.flag, value, int if int in self._types else float)
         wanted = "true or false" if self.is_switch else "numbers by name" if Numbers in self._types else "text"
         raise InputError(f"{self.flag} must be {wanted}, not {quoted(value)}.")
@@ -159,9 +184,6 @@ def in_help_order(options: Mapping[str, Declared]) -> dict[str, Declared]:
     panels.sort(key=lambda panel: _PANEL_ORDER.get(panel, 0))
     ordered = sorted(options.values(), key=lambda one: (not one.option.positional, panels.index(one.option.panel)))
     return {declared.name: declared for declared in ordered}
-
-
-_UNSET = "Is a shell variable unset?"
 
 
 def split(words: list[str]) -> list[str]:

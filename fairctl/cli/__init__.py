@@ -1,1 +1,1 @@
-"""The command line: one file per command. Only typer is imported until a command runs."""
+"""The command line: one file per command. Only click is imported until a command runs."""
