@@ -20,6 +20,7 @@ from fairctl.base.arrays import Floats, Ints, blocks, code_type
 
 TOLERANCE = 5e-5
 STRIP_VALUES = 1 << 21
+SEARCHED_COLUMNS = 1024
 # Below this, exp gives subnormal float32 numbers, which are slow to multiply.
 LEAST_EXPONENT = -80.0
 
@@ -57,18 +58,33 @@ class Kernel:
         return np.sqrt(tile, out=tile)
 
     def squared_distances(self, rows: slice | Ints, columns: slice | Ints) -> Floats:
-        right = self._right[rows]
-        left = np.multiply(right, -2)
-        left[:, -2], left[:, -1] = right[:, -1], 1
-        tile = left @ self._right[columns].T
-        if self._coded:
-            tile += self._squares_of_codes(rows, columns)
+        tile = self._product(self._left(rows), rows, columns)
         close = self._close_below(self._norms[rows].max(), self.dtype)
         if tile.min() < close:
             within, across = np.divmod(np.flatnonzero(tile < close), tile.shape[1])
             first, second = _positions(rows, within), _positions(columns, across)
             tile[within, across] = np.where(first == second, np.inf, self.squares(first, second))
         return tile
+
+    def earlier_within(self, rows: slice, reaches: Floats) -> tuple[Ints, Ints, Floats]:
+        """Each of `rows` with the earlier points whose squared distance is under its reach, and those squares."""
+        close = self._close_below(max(self._norms[rows].max(), reaches.max()), self.dtype)
+        # With its reach taken off inside the product, a pair's test is only a sign.
+        margins = np.maximum(reaches, 2 * close).astype(self.dtype)
+        left, found = self._left(rows), []
+        left[:, -2] -= margins
+        for columns in blocks(rows.stop, SEARCHED_COLUMNS):
+            tile = self._product(left, rows, columns)
+            places = np.flatnonzero(tile < 0)
+            lines = places // tile.shape[1]
+            found.append((lines, places - lines * tile.shape[1] + columns.start, tile.take(places)))
+        lines, second, squares = map(np.concatenate, zip(*found, strict=True))
+        first = lines + rows.start
+        squares += margins.take(lines)
+        coarse = np.flatnonzero(squares < close)
+        squares[coarse] = self.squares(first[coarse], second[coarse])
+        kept = (second < first) & (squares < reaches.take(lines))
+        return first[kept], second[kept], squares[kept]
 
     def squares(self, first: Ints, second: Ints) -> Floats:
         return exact_squares(self._coordinates, first, second, self._coded)
@@ -97,6 +113,18 @@ class Kernel:
     def strips(self, anchors: Ints) -> list[slice]:
         """Slices of `anchors`, each small enough to compare with every point at once."""
         return blocks(len(anchors), min(256, max(8, STRIP_VALUES // self.size)))
+
+    def _left(self, rows: slice | Ints) -> Floats:
+        right = self._right[rows]
+        left = np.multiply(right, -2)
+        left[:, -2], left[:, -1] = right[:, -1], 1
+        return left
+
+    def _product(self, left: Floats, rows: slice | Ints, columns: slice | Ints) -> Floats:
+        tile = left @ self._right[columns].T
+        if self._coded:
+            tile += self._squares_of_codes(rows, columns)
+        return tile
 
     def _squares_of_codes(self, rows: slice | Ints, columns: slice | Ints) -> Ints:
         unlike = (codes[rows, None] != codes[columns] for codes in self._codes)

@@ -44,25 +44,25 @@ def near_and_far_graph(points: Points, delta: float, rng: np.random.Generator) -
     chances = (points.mass + 1 / size) / 2
     reaches = _reaches(kernel, _dealt_probes(chances, rng))
     near, far = list(_near_edges(points, delta, reaches)), list(_far_edges(kernel, points.mass, chances, reaches, rng))
-    directed = [*near, *(edges.reversed() for edges in near), *far]
-    greatest, totals = np.full(size, -np.inf, dtype=kernel.dtype), np.zeros(size)
-    for edges in directed:
-        np.maximum.at(greatest, edges.starts, edges.logs.astype(kernel.dtype, copy=False))
-
-    def closeness(edges: Edges) -> Floats:
-        return np.exp(np.maximum(edges.logs - greatest.take(edges.starts), LEAST_EXPONENT))
-
-    for edges in directed:
-        totals += np.bincount(edges.starts, closeness(edges) * points.mass.take(edges.ends), size)
-
-    def shares(edges: Edges) -> Floats:
-        return closeness(edges) / totals.take(edges.starts)
-
-    weights = np.concatenate([*(shares(edges) + shares(edges.reversed()) for edges in near), *map(shares, far)])
+    backward = [edges.reversed() for edges in near]
+    shares = _shares([*near, *backward, *far], points.mass)
+    there, back, rest = shares[: len(near)], shares[len(near) : 2 * len(near)], shares[2 * len(near) :]
+    weights = np.concatenate([*map(np.add, there, back), *rest])
     places = [np.concatenate([edges[end] for edges in (*near, *far)]) for end in range(2)]
     half = coo_array((weights, places), shape=(size, size))
     other_half = half.T
     return Graph(points, lambda values: half @ values + other_half @ values, sampled=True)
+
+
+def _shares(directed: list[Edges], mass: Floats) -> list[Floats]:
+    """Each edge's similarity over the total of its start. Taking off the greatest first keeps it from underflowing."""
+    greatest, totals = np.full(len(mass), -np.inf, dtype=directed[0].logs.dtype), np.zeros(len(mass))
+    for edges in directed:
+        np.maximum.at(greatest, edges.starts, edges.logs.astype(greatest.dtype, copy=False))
+    closeness = [np.exp(np.maximum(edges.logs - greatest.take(edges.starts), LEAST_EXPONENT)) for edges in directed]
+    for edges, own in zip(directed, closeness, strict=True):
+        totals += np.bincount(edges.starts, own * mass.take(edges.ends), len(mass))
+    return [own / totals.take(edges.starts) for edges, own in zip(directed, closeness, strict=True)]
 
 
 def _dealt_probes(chances: Floats, rng: np.random.Generator) -> Iterator[tuple[slice, Ints]]:
@@ -104,7 +104,7 @@ def _far_edges(
         bars = randoms[rng.integers(kernel.size, size=len(weights))]
         bars *= floors[:, None]
         kept = np.flatnonzero(weights > bars)
-        line, ends = (kept // PROBES).astype(np.int32), probes[kept % PROBES]
+        line, ends = (kept // PROBES).astype(np.int32), probes.take(kept % PROBES)
         logs = np.log(np.maximum(weights.ravel()[kept], floors[line]) / mass[ends]) - kernel.delta * edge[line]
         yield Edges(line + strip.start, ends, logs)
 
@@ -114,13 +114,5 @@ def _near_edges(points: Points, delta: float, reaches: Floats) -> Iterator[Edges
     order = np.argsort(reaches, kind="stable").astype(np.int32)
     kernel = replace(points, coordinates=points.coordinates[order]).kernel(delta, shifted=True)
     for rows in blocks(len(points), TILE):
-        limits, found = reaches[order[rows], None].astype(kernel.dtype), []
-        for columns in blocks(rows.stop, TILE):
-            tile = kernel.squared_distances(rows, columns)
-            places = np.flatnonzero(np.tril(tile < limits, -1) if columns == rows else tile < limits)
-            line = places // tile.shape[1]
-            found.append(
-                (order[rows].take(line), order[columns].take(places - line * tile.shape[1]), tile.take(places))
-            )
-        later, earlier, squares = map(np.concatenate, zip(*found, strict=True))
-        yield Edges(later, earlier, -delta * np.sqrt(squares))
+        later, earlier, squares = kernel.earlier_within(rows, reaches[order[rows]])
+        yield Edges(order.take(later), order.take(earlier), -delta * np.sqrt(squares))

@@ -140,7 +140,7 @@ class Adjuster:
         if self._settings.smoothing:
             # Points cannot undo a score's own jaggedness. Smoothing must be able to trade the score for points.
             terms.append(Line(column="", low=0.0, high=1.0, median=0.0, indicator=False))
-            parts.append(terms[-1].part({"": self._offset}))
+            parts += Shapes(terms[-1:]).design({"": self._offset}, self._runner).parts
             stiffness.append(FREE)
         return Regression(
             Shapes(terms),

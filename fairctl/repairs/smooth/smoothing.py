@@ -50,7 +50,8 @@ def _solve(graph: Graph, scores: Floats, strength: float) -> Floats:
     system = LinearOperator(shape, lambda g: weights * g + strength * graph.laplacian(g), dtype=float)
     diagonal = weights + strength * graph.degrees
     jacobi = LinearOperator(shape, lambda residual: residual / diagonal, dtype=float)
-    tolerance = 1e-5 if graph.sampled else 1e-10
+    # The error is at most about λ times this, as a share of the scores' spread.
+    tolerance = 1e-3 / (1 + strength) if graph.sampled else 1e-10
     change, status = cg(system, -strength * graph.laplacian(scores), rtol=tolerance, maxiter=2000, M=jacobi)
     require(status == 0, "Smoothing did not converge. Lower --strength.")
     change -= weights @ change
