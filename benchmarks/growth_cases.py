@@ -194,7 +194,7 @@ MODES = [
     Mode(
         "train by pairs",
         f"train book.parquet {RISK} {FEATURES} --exact -o out.json",
-        ("--paper --strength 0.0001",),
+        ("--paper --label half --strength 0.0001",),
         every_pair=True,
     ),
     Mode("audit by pairs", f"audit book.parquet {RISK} {FEATURES} --exact", every_pair=True),

@@ -4,6 +4,7 @@ GROWTH_ROWS gives the two sizes, GROWTH_CASES a pattern that the cases' names mu
 processor time, for a busy machine.
 """
 
+import math
 import os
 import re
 import shlex
@@ -127,6 +128,8 @@ def _folder_for(case, rows, scratch):
 
 def _at_both_sizes(interface, case, folders, most_growth):
     """The seconds at each size, and the peak memory at the larger. A steep growth is measured twice."""
+    if interface is from_python:
+        from_python(case, folders[0])  # The first call may pay for imports.
     runs = [[interface(case, folder) for folder in folders]]
     if getattr(runs[0][1], CLOCK) > most_growth * getattr(runs[0][0], CLOCK):
         runs.append([interface(case, folder) for folder in folders])
@@ -143,6 +146,19 @@ def _require_every_option():
     assert not missing, f"growth_cases.py has no case for {sorted(missing)}"
 
 
+def _figures(case, folders, most_growth):
+    """A row's cells. A case that is refused says so, and does not end a long run."""
+    try:
+        shell, python = (_at_both_sizes(way, case, folders, most_growth) for way in (from_shell, from_python))
+    except (RuntimeError, fairctl.InputError) as error:
+        return [f"**failed**: {str(error).splitlines()[-1]}"]
+    cells = []
+    for small, large, _ in (shell, python):
+        mark = "**" if large > most_growth * small else ""
+        cells += [f"{small:.3f}", f"{large:.3f}", f"{mark}{large / small:.1f}{mark}"]
+    return [*cells, f"{shell[-1]:,.0f}"]
+
+
 def growth():
     _require_every_option()
     wanted = re.compile(os.environ.get("GROWTH_CASES", ""))
@@ -151,22 +167,13 @@ def growth():
     with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
         for mode in MODES:
             sizes = (SMALL // 10, LARGE // 10) if mode.every_pair else (SMALL, LARGE)
-            most_growth = float("inf") if mode.every_pair else MOST_GROWTH
-            names = {variation: f"{mode.name} {variation}".strip() for variation in ("", *mode.variations)}
-            for position, variation in enumerate(one for one in names if wanted.search(names[one])):
-                case = Case.of(mode.command, variation)
-                folders = [_folder_for(case, rows, Path(scratch)) for rows in sizes]
-                if position == 0:
-                    from_python(case, folders[0])  # The first call pays for imports.
-                shell, python = (_at_both_sizes(way, case, folders, most_growth) for way in (from_shell, from_python))
-                cells = [_cells(small, large, most_growth) for small, large, _ in (shell, python)]
-                name = f"`{names[variation]}`" + (", a tenth of the rows" if mode.every_pair else "")
-                print(f"| {name} | {' | '.join(cells)} | {shell[-1]:,.0f} |", flush=True)
-
-
-def _cells(small, large, most_growth):
-    mark = "**" if large > most_growth * small else ""
-    return f"{small:.3f} | {large:.3f} | {mark}{large / small:.1f}{mark}"
+            for variation in ("", *mode.variations):
+                name, case = f"{mode.name} {variation}".strip(), Case.of(mode.command, variation)
+                if wanted.search(name):
+                    folders = [_folder_for(case, rows, Path(scratch)) for rows in sizes]
+                    cells = _figures(case, folders, math.inf if mode.every_pair else MOST_GROWTH)
+                    remark = ", a tenth of the rows" if mode.every_pair else ""
+                    print(f"| `{name}`{remark} | {' | '.join(cells)} |", flush=True)
 
 
 USUAL = []
