@@ -124,3 +124,22 @@ def test_a_segment_says_whether_its_gap_is_hidden_or_undefined():
     )
     page = fairctl.audit(rows, sensitive="g", by="s", **PAY).render("markdown")
     assert "| y | 22 | hidden |" in page and "| z | 20 | n/a |" in page
+
+
+def test_junit_is_passed_on_too(salaries):
+    assert "31,337" not in fairctl.audit(salaries, sensitive="g", min={"mean": 40_000}, **PAY).render("junit")
+
+
+def test_the_reason_for_an_undefined_figure_tells_nothing_of_a_small_group():
+    rows = selections(A=(30, 100), B=(50, 100), C=(2, 2)).with_columns(y=(pl.int_range(202) % 2) * (pl.col("g") != "C"))
+    audit = fairctl.audit(rows, sensitive="g", label="y", favourable="high", max={"equal_opportunity_gap": 0.1})
+    assert "no positive labels" in audit.render(detail=True)
+    for page in (audit.render("markdown", detail=True), audit.render("junit"), fairctl.report(audit).html):
+        assert "no positive labels" not in page and "only favourable" not in page
+
+
+def test_a_hidden_regression_does_not_give_the_earlier_figure(salaries):
+    earlier = fairctl.audit(salaries, sensitive="g", **PAY)
+    now = fairctl.audit(salaries, sensitive="g", against=earlier, tolerance=0, **PAY)
+    figure = f"{earlier.value('w1', 'g'):.4g}"
+    assert figure in now.render(detail=True) and figure not in now.render("markdown", detail=True)

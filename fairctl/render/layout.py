@@ -1,6 +1,6 @@
 """A page of tables and sentences, which the terminal, Markdown and HTML each draw in their own way."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass
@@ -17,9 +17,7 @@ class Section:
 
     def without_empty_columns(self) -> "Section":
         kept = [i for i in range(len(self.header)) if any(row[i] for row in self.rows)]
-        return Section(
-            self.title, [self.header[i] for i in kept], [[row[i] for i in kept] for row in self.rows], self.lines
-        )
+        return replace(self, header=[self.header[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows])
 
     def text_columns(self) -> set[int]:
         """The columns that read best flush left: the names, and any that hold more than a bare number."""

@@ -4,13 +4,12 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from rich.cells import cell_len, chop_cells
-
 from fairctl.render.layout import Section
-from fairctl.render.text import INTERVAL, printable
+from fairctl.render.text import INTERVAL, cell_len, chopped, printable
 
 WIDTH = 80
-NAME_WIDTH = 32
+LEAST_NAME_WIDTH, NAME_WIDTH = 20, 32
+"""Names wrap to let a table fit, down to the first. If it must be split anyway, they wrap at the second."""
 _COLOURS = {"PASS": "32", "FAIL": "31", "INCONCLUSIVE": "33"}
 
 
@@ -32,9 +31,7 @@ def wrapped(text: str, width: int, indent: str = "", *, hanging: str = "") -> li
     # An interval stays on one line. No text holds a NUL once it is printable.
     glued = INTERVAL.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
     lines = textwrap.wrap(glued, width, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False)
-    # textwrap counts characters, and some are two cells wide.
-    lines = [part for line in lines for part in (chop_cells(line, width) if cell_len(line) > width else [line])]
-    return [line.replace("\0", " ") for line in lines]
+    return [part.replace("\0", " ") for line in lines for part in chopped(line, width)]
 
 
 def _coloured(line: str) -> str:
@@ -46,25 +43,29 @@ def _coloured(line: str) -> str:
 def _table(section: Section, width: int) -> list[str]:
     """No cell is ever cut: long names wrap, and columns that do not fit go to a second table."""
     rows = [[printable(cell) for cell in row] for row in [section.header, *section.rows]]
-    widths = [max(cell_len(row[i]) for row in rows) for i in range(len(section.header))]
-    room = width - 2 - sum(size + 2 for size in widths[1:])
-    widths[0] = max(1, min(widths[0], max(room, NAME_WIDTH if room < 20 else room)))
-    parts: list[list[int]] = [[]]
-    for column in range(1, len(widths)):
-        if parts[-1] and 2 + widths[0] + sum(widths[i] + 2 for i in [*parts[-1], column]) > width:
-            parts.append([])
-        parts[-1].append(column)
+    name_width, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
+    room = width - 2 - sum(size + 2 for size in widths)
+    name_width = max(1, min(name_width, room if room >= LEAST_NAME_WIDTH else NAME_WIDTH))
     flush_left = section.text_columns()
     lines: list[str] = []
-    for part in parts:
+    for columns in _fitting(dict(enumerate(widths, 1)), width - 2 - name_width):
         lines += [""] if lines else []
         for row in rows:
-            name, *rest = (
-                wrapped(row[0], widths[0], hanging="  ") if cell_len(row[0].rstrip()) > widths[0] else [row[0]]
-            )
-            cells = "".join("  " + _padded(row[i], widths[i], left=i in flush_left) for i in part)
-            lines += [f"  {_padded(name, widths[0], left=True)}{cells}".rstrip(), *(f"  {more}" for more in rest)]
+            is_long = cell_len(row[0].rstrip()) > name_width
+            name, *rest = wrapped(row[0], name_width, hanging="  ") if is_long else [row[0]]
+            cells = "".join("  " + _padded(row[i], size, left=i in flush_left) for i, size in columns.items())
+            lines += [f"  {_padded(name, name_width, left=True)}{cells}".rstrip(), *(f"  {more}" for more in rest)]
     return lines
+
+
+def _fitting(widths: dict[int, int], room: int) -> list[dict[int, int]]:
+    """The columns and their widths, in runs that each fit the room."""
+    runs: list[dict[int, int]] = [{}]
+    for column, width in widths.items():
+        if runs[-1] and sum(size + 2 for size in [*runs[-1].values(), width]) > room:
+            runs.append({})
+        runs[-1][column] = width
+    return runs
 
 
 def _padded(text: str, width: int, *, left: bool) -> str:

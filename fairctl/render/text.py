@@ -6,26 +6,48 @@ from collections.abc import Iterable
 
 from fairctl.stats.estimate import Estimate
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+# These patterns are compiled on first use, since most runs need none and each would slow every start.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_MARKDOWN = r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\."
+_NUMBER = r"[+-]?\d+(\.\d+)?"
 INTERVAL = re.compile(r"\[[-+\w.,%]+, [-+\w.,%]+\]")
 UNDEFINED = "n/a"
 
 
 def printable(text: str) -> str:
     """Control characters spelled out, so that no terminal or XML parser obeys them."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def markdown_safe(text: str) -> str:
     plain = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _MARKDOWN.sub(r"\\\g<0>", plain).replace("@", "@&#8203;")
+    return re.sub(_MARKDOWN, r"\\\g<0>", plain).replace("@", "@&#8203;")
 
 
 def spreadsheet_safe(text: str) -> str:
     text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(_NUMBER, text)
+    return f"'{text}" if is_formula else text
+
+
+def cell_len(text: str) -> int:
+    """The width of printable text, in which some characters take two cells and some none."""
+    if text.isascii():
+        return len(text)
+    from rich import cells
+
+    return cells.cell_len(text)
+
+
+def chopped(line: str, width: int) -> list[str]:
+    """textwrap counts characters, so a line that it made may still be too wide."""
+    if cell_len(line) <= width:
+        return [line]
+    from rich.cells import chop_cells
+
+    return chop_cells(line, width)
 
 
 def number(value: float | None, digits: int = 3, beside: float = 0.0) -> str:

@@ -10,8 +10,6 @@ from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.record import Metric
 from fairctl.stats.intervals import critical_value
 
-FOUR_FIFTHS = 0.8
-
 
 @dataclass(frozen=True)
 class Compared:

@@ -2,14 +2,17 @@
 
 from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.findings import findings_section
+from fairctl.auditing.views.small import passed_on
 from fairctl.auditing.views.terms import heading
 from fairctl.auditing.views.verdicts import check_finding, check_name
 from fairctl.render.text import printable
 
 
-def junit(audit: AuditFindings) -> str:
+def junit(audit: AuditFindings, *, show_small: bool = False) -> str:
     from xml.etree import ElementTree
 
+    # CI publishes the file, so it is passed on as a page is.
+    audit = passed_on(audit, show_small=show_small)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="fairctl audit")
 

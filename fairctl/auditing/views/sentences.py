@@ -1,8 +1,8 @@
 """One attribute's findings in plain words. No sentence claims more than its interval."""
 
-from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared, beyond_chance
+from fairctl.auditing.views.gaps import Compared, beyond_chance
 from fairctl.auditing.views.small import HIDDEN, LEAST_ROWS
-from fairctl.auditing.views.terms import in_words
+from fairctl.auditing.views.terms import FOUR_FIFTHS, in_words
 from fairctl.base.errors import quoted
 from fairctl.metrics.record import Metric
 from fairctl.render.text import Digits

@@ -6,18 +6,18 @@ from fairctl.base.errors import require
 from fairctl.base.options import OUTPUT, Option
 from fairctl.base.settings import Settings
 
-_FORMATS = {"detail": ("table", "markdown"), "ll144": ("table", "markdown", "csv"), "show_small": ("markdown",)}
+_FORMATS = {"detail": ("table", "markdown"), "ll144": ("table", "markdown", "csv"), "show_small": ("markdown", "junit")}
 _REASONS = {
     "detail": "JSON and CSV always hold every metric, and JUnit the verdicts",
     "ll144": "JSON and JUnit have no tables",
-    "show_small": "Only Markdown and the report hide small groups",
+    "show_small": "Only Markdown, JUnit and the report hide small groups",
 }
 
 
 class PassedOnSettings(Settings):
     ll144: Annotated[bool, Option(OUTPUT, "Show the tables of New York City's Local Law 144.")] = False
     show_small: Annotated[
-        bool, Option(OUTPUT, "Show the figures of groups under 5 rows, which Markdown and the report hide.")
+        bool, Option(OUTPUT, "Show the figures of groups under 5 rows, which Markdown, JUnit and the report hide.")
     ] = False
 
 

@@ -9,7 +9,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from fairctl.auditing.findings import AuditFindings, Check
+from fairctl.auditing.views.terms import FOUR_FIFTHS
 from fairctl.auditing.views.totals import Cover, Who, cover
+from fairctl.base.errors import quoted
 from fairctl.base.notes import Note
 from fairctl.metrics.disparity import GAPS
 from fairctl.metrics.record import Metric
@@ -50,18 +52,22 @@ class _Mask:
         self._partly_hidden = {(segment, attribute) for segment, attribute, _ in cover.hidden}
 
     def metric(self, metric: Metric) -> Metric:
-        if metric.metric in _SIZES or metric.value is None:
+        if metric.metric in _SIZES:
             return metric
         if self._hides(metric, metric.group or metric.worst):
             blank = dict.fromkeys(("value", "low", "high", "chance", "p_value", "worst", "versus"))
             return replace(metric, **blank, note=HIDDEN)  # type: ignore[arg-type]
+        if metric.value is None:
+            return metric
         if metric.group is None and (metric.segment, metric.attribute) in self._partly_hidden:
             # Either end of an interval over all groups may be a hidden group's.
             metric = replace(metric, low=None, high=None, p_value=None, simultaneous=False)
-        return self._rounded(metric, metric.group or metric.worst, 0.8 if metric.metric == "impact_ratio" else None)
+        return self._rounded(
+            metric, metric.group or metric.worst, FOUR_FIFTHS if metric.metric == "impact_ratio" else None
+        )
 
     def check(self, check: Check) -> Check:
-        if check.metric in _SIZES or check.value is None:
+        if check.metric in _SIZES:
             return check
         if self._hides(check, check.group):
             blank = dict.fromkeys(("value", "low", "high", "group", "versus", "rows", "rows_needed", "earlier"))
@@ -78,6 +84,8 @@ class _Mask:
             yield figure.segment, figure.attribute, name
 
     def _hides(self, figure: Metric | Check, group: str | None) -> bool:
+        if figure.value is None:
+            return self._reason_tells(figure, group)
         if figure.metric == "unfairness":
             parts = (
                 self._audit.get("w1", a, score=figure.score, segment=figure.segment) for a in self._audit.attributes
@@ -91,6 +99,14 @@ class _Mask:
         )
         few = any(is_hidden(found.rows or 0) for found in [figure, *filter(None, rates)])
         return few or any(who in self.cover.hidden for who in about)
+
+    def _reason_tells(self, figure: Metric | Check, group: str | None) -> bool:
+        """Whether the reason that a figure is undefined, such as "no positive labels", may be about hidden people."""
+        if any(who in self.cover.hidden for who in self._about(figure, group)):
+            return True
+        if figure.attribute is None or group or (figure.segment, figure.attribute) not in self._partly_hidden:
+            return False
+        return any(quoted(name) in (figure.note or "") for name in self._audit.groups[figure.attribute])
 
     def _rounded(self, figure: Figure, group: str | None, mark: float | None) -> Figure:
         """To a step that the hidden people could fill, and never across `mark`. Intervals only widen."""

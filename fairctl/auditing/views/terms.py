@@ -6,6 +6,7 @@ from fairctl.auditing.findings import AuditFindings
 from fairctl.base.errors import counted, listed
 from fairctl.render.layout import Section
 
+FOUR_FIFTHS = 0.8
 INTERVALS = (
     "Brackets hold 95% intervals: for all groups at once in findings, verdicts and an attribute's own figures, "
     "and for that group alone in a group's row."

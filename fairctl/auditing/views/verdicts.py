@@ -14,9 +14,13 @@ _WORST_FIRST = ("fail", "inconclusive", "pass")
 def check_name(check: Check) -> str:
     subject = check.metric if check.attribute is None else f"{check.metric} for {check.attribute}"
     subject += "" if check.segment is None else f" in segment {quoted(check.segment)}"
-    limit = f"{check.limit:.4g}" if check.regression else f"{check.limit:g}"
-    origin = " (from the earlier audit)" if check.regression else ""
-    return f"{subject} {'at least' if check.bound == 'min' else 'at most'} {limit}{origin}"
+    bound = "at least" if check.bound == "min" else "at most"
+    if not check.regression:
+        return f"{subject} {bound} {check.limit:.12g}"
+    # The limit is the earlier figure, give or take a margin, and so tells of the same people.
+    if check.note == HIDDEN:
+        return f"{subject} no worse than in the earlier audit"
+    return f"{subject} {bound} {check.limit:.4g} (from the earlier audit)"
 
 
 def check_finding(check: Check, *, people: bool = False) -> str:

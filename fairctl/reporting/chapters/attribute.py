@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.result import Audit
-from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared
+from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.summary import legend, summary_table
 from fairctl.auditing.views.tables import in_sections, metric_tables, side_by_side
-from fairctl.auditing.views.terms import in_words
+from fairctl.auditing.views.terms import FOUR_FIFTHS, in_words
 from fairctl.base.errors import quoted
 from fairctl.render.layout import Section
 from fairctl.reporting.charts import Chart, Dots, Part

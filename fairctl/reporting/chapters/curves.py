@@ -4,7 +4,8 @@ import numpy as np
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.result import Audit
-from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared
+from fairctl.auditing.views.gaps import Compared
+from fairctl.auditing.views.terms import FOUR_FIFTHS
 from fairctl.base.arrays import Floats, Ints, rows_by_code
 from fairctl.metrics.curves import by_band, lowest_ratios
 from fairctl.metrics.scored import Scored

@@ -3,8 +3,9 @@
 import numpy as np
 
 from fairctl.auditing.result import Audit
-from fairctl.auditing.views.gaps import FOUR_FIFTHS, Compared
+from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.segments import segment_name, segment_table, telling_segments
+from fairctl.auditing.views.terms import FOUR_FIFTHS
 from fairctl.base.arrays import Floats
 from fairctl.metrics.record import Metric
 from fairctl.reporting.chapters.attribute import largest_groups

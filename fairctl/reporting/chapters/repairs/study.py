@@ -13,7 +13,7 @@ from fairctl.render.text import number
 from fairctl.repairs.bounds import natural_bounds
 from fairctl.repairs.choices import MIN_CELL
 from fairctl.repairs.effects.changes import Changes
-from fairctl.repairs.effects.figures import accuracy, memberships, subsets
+from fairctl.repairs.effects.figures import accuracy, group_subsets
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
 from fairctl.reporting.chapters.repairs.effects import (
     FIGURES,
@@ -72,7 +72,6 @@ class Study:
         self._score, scored = next(iter(examined.inputs.scored.items()))
         self._sample = sample_of(examined, scored, scored.scores)
         rows, groups = self._sample.scored, self._sample.groups.values()
-        self._members = memberships(self._sample)
         self._fitter = Fitter(
             rows.scores,
             rows.weights,
@@ -143,7 +142,7 @@ class Study:
         key = tuple((attribute, epsilons[attribute]) for attribute in sorted(attributes))
         if key not in self._trials:
             rows = replace(self._sample.scored, scores=self._fitter.fair_scores(epsilons, attributes))
-            groups = subsets(rows, self._members)
+            groups = group_subsets(self._sample, rows.scores)
             w1 = [max((group.w1() for group in groups.get(name, ())), default=0.0) for name in self._names]
             self._trials[key] = Trial(rows.scores, w1, accuracy(rows).get(self._cost_name))
         return self._trials[key]
