@@ -13,7 +13,7 @@ from sqlglot import exp
 
 import fairctl
 from fairctl.base.document import load_one_of
-from fairctl.repairs.saved import KINDS
+from fairctl.repairs.saved import saved_kinds
 from fairctl.sql.dialects import DIALECTS
 from fairctl.tables.columns.categories import level_key
 
@@ -177,7 +177,7 @@ def case_depth(node):
 
 @pytest.mark.parametrize("name", ["nested", "marginal", "model", "paper"])
 def test_files_of_version_1(engine, name):
-    fitted = load_one_of(KEPT / f"{name}.json", fairctl.Model, *KINDS)
+    fitted = load_one_of(KEPT / f"{name}.json", [fairctl.Model, *saved_kinds()])
     rows = pl.read_csv(KEPT / "synthetic_rows.csv").with_row_index("line_number").cast({"line_number": pl.Int64})
     assert_same(by_query(engine, fitted, rows), by_command(fitted, rows))
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import fairctl
 from fairctl.repairs.transport import barycenter, thinning
+from fairctl.repairs.transport.polylines import Polylines
 
 BOTH = {"sensitive": "a,b", "weight": "w", "min_cell": 1}
 SCHEMES = st.sampled_from(["nested", "marginal"])
@@ -176,3 +177,18 @@ def test_the_summary_prices_the_repair(sh, scored):
         word in done.err
         for word in ("after sex", "mean sex=F", f"{before.value('auc'):.4f}", f"{before.value('w1', 'sex'):.4f}")
     )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_many_lines_at_once_agree_with_interpolating_each(seed):
+    rng = np.random.default_rng(seed)
+    spread = rng.choice([1e-9, 1, 6])
+    knots = [np.unique(rng.lognormal(rng.normal(), spread, size)) for size in rng.choice([0, 1, 2, 40, 3000], 7)]
+    lines = [(own, np.cumsum(rng.random(len(own)) * (rng.random(len(own)) < 0.8))) for own in knots]
+    scores = np.concatenate([*knots, rng.lognormal(0, spread + 1, 70_000), [-5.0, 0.0]])
+    which = rng.integers(len(lines), size=len(scores)).astype(np.uint8)
+    found = Polylines(lines)(scores, which)
+    for number, (x, y) in enumerate(lines):
+        own = scores[which == number]
+        expected = np.interp(own, x, y) + (own - np.clip(own, x[0], x[-1])) if len(x) else np.full(len(own), np.nan)
+        np.testing.assert_allclose(found[which == number], expected, rtol=1e-12, atol=1e-12)

@@ -144,3 +144,10 @@ def test_a_signal_leaves_the_old_file(large, stop):
     assert b"Traceback" not in job.communicate()[1] and job.returncode not in (0, 1)
     assert Path("out.csv.gz").read_text() == "old"
     assert stop == signal.SIGKILL or not list(Path().glob(".*.partial"))
+
+
+def test_saved_json_is_plain_ascii_and_opens_again(sh):
+    Path(os.fsdecode(b"caf\xe9.csv")).write_text("sex,score\n" + "\u00e9\x9b,0.2\n\U0001f600,0.7\n" * 20, "utf-8")
+    sh("fairctl audit caf*.csv --sensitive sex -o audit.json")
+    assert Path("audit.json").read_bytes().isascii()
+    assert fairctl.Audit.load("audit.json").value("mean", "sex", "\U0001f600") == pytest.approx(0.7)

@@ -101,7 +101,7 @@ def from_python(case, folder):
     with chdir(folder):
         if case.command == "sql":
             kinds = fairctl.Model, fairctl.Transport, fairctl.Thresholds, fairctl.Adjustment
-            return call(lambda: load_one_of(case.table, *kinds).to_sql(**keywords), repeats=1)
+            return call(lambda: load_one_of(case.table, kinds).to_sql(**keywords), repeats=1)
         reading = {name: rest.pop(name) for name in ("delimiter", "encoding", "decimal") if name in rest}
         data = pl.read_parquet(case.table) if case.table.endswith(".parquet") else fairctl.Source(case.table, **reading)
         return call(lambda: _deliver(getattr(fairctl, case.command)(data, **keywords), **rest), repeats=1)

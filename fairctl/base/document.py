@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, ClassVar, Self
 
@@ -35,11 +35,12 @@ class Document:
         import msgspec
 
         versions = self._versions()
-        saved = msgspec.convert(msgspec.to_builtins(self.content(), enc_hook=_plain), versions[-1])
-        content = {"format": self.FORMAT, "version": len(versions), **msgspec.to_builtins(saved)}
-        text = json.dumps(content, allow_nan=False, separators=(",", ":"))
-        # The standard encoder is several times slower when it indents.
-        return (msgspec.json.format(text, indent=self.INDENT) if self.INDENT else text) + "\n"
+        # Read back through the schema, so that nothing is written that could not be opened.
+        saved = msgspec.json.decode(msgspec.json.encode(self.content(), enc_hook=_plain), type=versions[-1])
+        content = {"format": self.FORMAT, "version": len(versions), **msgspec.structs.asdict(saved)}
+        text = msgspec.json.format(msgspec.json.encode(content), indent=self.INDENT or -1).decode()
+        # Escaped, users' text cannot drive a terminal.
+        return (text if text.isascii() else re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text)) + "\n"
 
     def file_content(self) -> bytes:
         content = self.to_json().encode()
@@ -54,7 +55,7 @@ class Document:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        return load_one_of(path, cls)
+        return load_one_of(path, [cls])
 
     @classmethod
     def or_loaded(cls, document: "Self | PathLike") -> Self:
@@ -77,24 +78,20 @@ def built(kind: Any, content: Any) -> Any:
     return msgspec.convert(content, kind, dec_hook=lambda _, values: np.array(values, dtype=float))
 
 
-def load_one_of(path: PathLike, *kinds: type[Document]) -> Any:
-    return parse_one_of(read_whole(path, limits.FITTED_FILE_BYTES), os.fspath(path), *kinds)
+def load_one_of(path: PathLike, kinds: Iterable[type[Document]]) -> Any:
+    return parse_one_of(read_whole(path, limits.FITTED_FILE_BYTES), os.fspath(path), kinds)
 
 
-def parse_one_of(raw: bytes, name: str, *kinds: type[Document]) -> Any:
+def parse_one_of(raw: bytes, name: str, kinds: Iterable[type[Document]]) -> Any:
     import msgspec
 
-    wanted = " or ".join(kind.FORMAT for kind in kinds)
     try:
         # A shell on Windows saves redirected output as UTF-16, or with a byte-order mark.
         content = msgspec.json.decode(raw.decode(json.detect_encoding(raw)))
     except (ValueError, RecursionError) as error:
+        wanted = " or ".join(kind.FORMAT for kind in kinds)
         raise InputError(f"{name} is not a {wanted} file, or is cut off or damaged: {error}.") from error
-    found = content.pop("format", None) if isinstance(content, dict) else None
-    kind = next((kind for kind in kinds if found == kind.FORMAT), None)
-    if kind is None:
-        other = f"a {found} file" if re.fullmatch(r"fairctl\.\w{1,20}", str(found)) else "not a fairctl file"
-        raise InputError(f"{name} is {other}, and a {wanted} file is needed.")
+    kind = _kind_of(content.pop("format", None) if isinstance(content, dict) else None, kinds, name)
     version, versions = content.pop("version", None), kind._versions()
     require(type(version) is int and version >= 1, f"{name} is damaged: its version is {quoted(version)}.")
     require(
@@ -109,6 +106,16 @@ def parse_one_of(raw: bytes, name: str, *kinds: type[Document]) -> Any:
         return kind.from_content(msgspec.to_builtins(saved))
     except ValueError as error:
         raise InputError(f"{name} is damaged: {str(error).replace('`', '').rstrip('.')}.") from error
+
+
+def _kind_of(format: object, kinds: Iterable[type[Document]], name: str) -> type[Document]:
+    wanted = []
+    for kind in kinds:
+        if format == kind.FORMAT:
+            return kind
+        wanted.append(kind.FORMAT)
+    found = f"a {format} file" if re.fullmatch(r"fairctl\.\w{1,20}", str(format)) else "not a fairctl file"
+    raise InputError(f"{name} is {found}, and a {' or '.join(wanted)} file is needed.")
 
 
 def _plain(value: Any) -> Any:

@@ -53,6 +53,21 @@ class Runner:
         while pending:
             yield pending.popleft().result()
 
+    def in_turn(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
+        """Call `function` on each item in order, while the next item is being made."""
+        if self.threads == 1:
+            for item in items:
+                function(item)
+            return
+        with ThreadPoolExecutor(1) as worker:
+            pending: deque[Future[object]] = deque()
+            for item in items:
+                if pending:
+                    pending.popleft().result()
+                pending.append(worker.submit(function, item))
+            if pending:
+                pending.popleft().result()
+
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 

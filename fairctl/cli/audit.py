@@ -26,4 +26,5 @@ def audit(session: Session, settings: AuditSettings, to: AuditOutput) -> None:
     result = audit(session.table(), settings)
     session.console.notes(result.notes)
     write_findings(result, format, to.output, **to.layout())
-    exit_by_verdict(session, result, already_shown=format == "table" and to.output == "-" and sys.stdout.isatty())
+    on_screen = format == "table" and to.output == "-" and sys.stdout.isatty()
+    exit_by_verdict(session, result, already_shown=on_screen, show_small=to.show_small)

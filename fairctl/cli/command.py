@@ -84,8 +84,9 @@ def _parameter(declared: Declared) -> click.Parameter:
 
     shared: dict[str, Any] = {"required": declared.required, "shell_complete": complete}
     if declared.option.positional:
-        metavar = declared.usage if declared.required else f"[{declared.usage}]"
-        return click.Argument([declared.name], metavar=metavar, **shared)
+        if declared.required:
+            return click.Argument([declared.name], metavar=declared.usage, **shared)
+        return click.Argument([declared.name], metavar=f"[{declared.usage}]", default=declared.default, **shared)
     switch = declared.is_switch
     return click.Option([*declared.flags, declared.name], is_flag=switch, multiple=not switch, **shared)
 

@@ -1,18 +1,9 @@
-from typing import Annotated
-
-from fairctl.base.options import OUTPUT, Option
-from fairctl.base.settings import Settings
-from fairctl.cli.findings import MetricsOutput, chosen_format, write_findings
+from fairctl.cli.findings import FindingsOutput, chosen_format, write_findings
 from fairctl.cli.session import Session
 from fairctl.comparing.settings import CompareSettings
 
 
-class ComparisonOutput(Settings):
-    output: MetricsOutput = "-"
-    format: Annotated[str | None, Option(OUTPUT, "table (default), json, csv or markdown.", "NAME")] = None
-
-
-def compare(session: Session, settings: CompareSettings, to: ComparisonOutput) -> None:
+def compare(session: Session, settings: CompareSettings, to: FindingsOutput) -> None:
     """Example:
 
     fairctl compare sample_data/german_credit.csv --label credit --positive good --sensitive sex,age_group

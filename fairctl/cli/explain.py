@@ -2,15 +2,12 @@ from typing import Annotated
 
 from fairctl.base.notes import Note
 from fairctl.base.options import OUTPUT, Option
-from fairctl.base.settings import Settings
-from fairctl.cli.findings import MetricsOutput, chosen_format, write_findings
+from fairctl.cli.findings import FindingsOutput, chosen_format, write_findings
 from fairctl.cli.session import Session
 from fairctl.explaining.settings import ExplainSettings
 
 
-class ExplanationOutput(Settings):
-    output: MetricsOutput = "-"
-    format: Annotated[str | None, Option(OUTPUT, "table (default), json, csv or markdown.", "NAME")] = None
+class ExplanationOutput(FindingsOutput):
     detail: Annotated[bool, Option(OUTPUT, "Show every feature, group and subgroup in the table.")] = False
 
 

@@ -37,4 +37,4 @@ def report(session: Session, settings: ReportSettings, to: PageOutput) -> None:
         session.console.notes(page.notes)
         page.save(to.output, figures=to.figures, figure_format=to.figure_format)
     if isinstance(page.findings, Audit):
-        exit_by_verdict(session, page.findings, already_shown=False)
+        exit_by_verdict(session, page.findings, already_shown=False, show_small=settings.show_small)

@@ -1,16 +1,13 @@
 from typing import Annotated
 
 from fairctl.base.files import together
-from fairctl.base.options import OUTPUT, Option
-from fairctl.base.settings import Settings
-from fairctl.cli.findings import chosen_format, write_findings
+from fairctl.cli.findings import FindingsOutput, chosen_format, write_findings
 from fairctl.cli.session import LIMIT_FAILED, Session, output_option
 from fairctl.searching.settings import SearchSettings
 
 
-class RecordOutput(Settings):
+class RecordOutput(FindingsOutput):
     output: Annotated[str, output_option("Where to write the record. `report` draws its JSON as a page.")] = "-"
-    format: Annotated[str | None, Option(OUTPUT, "table (default), json, csv or markdown.", "NAME")] = None
 
 
 def search(session: Session, settings: SearchSettings, to: RecordOutput) -> None:

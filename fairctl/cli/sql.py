@@ -21,10 +21,10 @@ def sql(session: Session, settings: SqlSettings) -> None:
     """
     from fairctl.base.document import load_one_of
     from fairctl.models.model import Model
-    from fairctl.repairs.saved import KINDS
+    from fairctl.repairs.saved import saved_kinds
     from fairctl.repairs.transport.fitted import Transport
 
-    fitted = load_one_of(settings.fitted, Model, *KINDS)
+    fitted = load_one_of(settings.fitted, [Model, *saved_kinds()])
     if not isinstance(fitted, Transport):
         settings.refuse("is only for a map", "epsilon")
     if isinstance(fitted, Model):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fairctl.base.arrays import Floats, Ints
+from fairctl.base.arrays import Floats, Ints, relabelled
 from fairctl.base.errors import listed, quoted, require
 from fairctl.repairs.bounds import require_within
 from fairctl.repairs.choices import Bounds
@@ -37,7 +37,7 @@ class KnownAttribute(Attribute):
             known = listed(map(group_label, self.levels), 12)
             problem = f"group {name} was not in the calibration rows. The known groups are {known}."
             raise table.error(self.column, row, f"{problem} Fit again on rows that include it.")
-        return places[groups.codes]
+        return relabelled(groups.codes, places)
 
 
 def learn_groups(table: Table, attributes: Sequence[Attribute]) -> tuple[list[KnownAttribute], list[Ints]]:

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
+from fairctl.base import limits
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
 from fairctl.base.options import COLUMNS, OUTPUT, Names, Option
 from fairctl.base.settings import Seeded
 from fairctl.metrics.settings import Approve, Favourable
-from fairctl.models.settings import STRENGTHS
 from fairctl.repairs.choices import MIN_CELL, Bounds, Constraint, Epsilon, Scheme
 from fairctl.results.settings import RowSettings
 from fairctl.tables.settings import (
@@ -80,7 +80,7 @@ class MitigateSettings(RowSettings, ScoredSettings):
     save: Annotated[PathLike | None, Option(SAVED, "Keep the fitted repair as JSON.", "FILE", path="output")] = None
     transport: Annotated[
         "SavedRepair | PathLike | None",
-        Option(SAVED, "Apply a repair of any kind kept by --save.", "FILE", path="input"),
+        Option(SAVED, "Apply a saved repair: an adjustment, a map or thresholds.", "FILE", path="input"),
     ] = None
     bounds: Annotated[
         Bounds | None,
@@ -118,7 +118,7 @@ class MitigateSettings(RowSettings, ScoredSettings):
         float, Option(THRESHOLDS, "The largest gap allowed between groups' rates.", "X", range=(0, 1))
     ] = 0.01
     strength: Annotated[
-        float, Option(SMOOTH, "How hard to smooth. adjust does not unless asked.", "X", range=STRENGTHS)
+        float, Option(SMOOTH, "How hard to smooth. adjust does not unless asked.", "X", range=limits.STRENGTHS)
     ] = 0.5
     table: PointsFile = None
     summary: Annotated[bool, Option(OUTPUT, "Measure the figures before and after.", python_only=True)] = True

@@ -33,4 +33,4 @@ def saved_record(source: Source) -> Record | None:
     for name in CSV_OPTIONS:
         require(getattr(source, name) is None, f"--{name} is for CSV, and {source.name} is a saved result.")
     with source.open() as file:
-        return parse_one_of(file.read(limits.FITTED_FILE_BYTES), source.name, *RECORDS)
+        return parse_one_of(file.read(limits.FITTED_FILE_BYTES), source.name, RECORDS)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from fairctl.base.errors import counted, require
 from fairctl.base.files import PathLike, is_stream, whole_output
+from fairctl.base.memory import reuse_large_buffers
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.metrics.record import Metric
@@ -20,7 +21,7 @@ from fairctl.tables.appending import require_free_names
 from fairctl.tables.columns.numbers import is_numeric
 from fairctl.tables.io.folder import refuse_part
 from fairctl.tables.io.source import open_table
-from fairctl.tables.io.writer import Piece, full_schema, piece_of, row_format, write_pieces, write_rows
+from fairctl.tables.io.writer import Piece, full_schema, piece_of, row_format, write_rows, writing
 from fairctl.tables.table import Table, is_text
 
 if TYPE_CHECKING:
@@ -122,6 +123,7 @@ def with_columns(
     Every row is written, also those that --where left out of `table`. `compute` runs on several batches at once.
     """
     table = table.whole
+    reuse_large_buffers()
     threshold, output = settings.threshold, settings.output
     names = names if threshold is None else [*names, decision_name(names[-1])]
     require_free_names(table, names)
@@ -151,6 +153,6 @@ def with_columns(
         schema = full_schema(own, data)
         return data if data.schema == schema else pa.Table.from_arrays(data.columns, schema=schema)
     refuse_part(output, table.origin.parts, table.origin.name)
-    with whole_output(output) as file:
-        write_pieces(own, names, pieces(), file, format)
+    with whole_output(output) as file, writing(own, names, file, format) as write:
+        runner.in_turn(write, pieces())
     return Written(output, kinds)

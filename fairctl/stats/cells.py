@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairctl.base import limits
-from fairctl.base.arrays import Ints, blocks, code_type, rows_by_code, tally
+from fairctl.base.arrays import Ints, code_type, relabelled, rows_by_code, tally
 from fairctl.base.errors import require
 
 
@@ -44,4 +44,4 @@ class Cells:
             return Cells(keys, combined)
         lookup = np.zeros(possible, dtype=code_type(len(present)))
         lookup[present] = np.arange(len(present))
-        return Cells(keys, np.concatenate([lookup[combined[block]] for block in blocks(len(combined), 1 << 20)]))
+        return Cells(keys, relabelled(combined, lookup))

@@ -1,4 +1,4 @@
-"""A bounded random sample of rows that stream by, the same however they are cut into batches."""
+"""A bounded, even sample of rows that stream by, the same however they are cut into batches."""
 
 import math
 import threading
@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fairctl.base.arrays import Bools, Ints, blocks, scramble
-from fairctl.tables.columns.numbers import value_type
-from fairctl.tables.table import Table, View
+from fairctl.base.arrays import Bools, Ints
+from fairctl.tables.table import Table, View, is_repetitive, is_text, value_type
 
 
 class RowSample:
-    """Each position has a fixed random rank, and the rows of lowest rank are kept. Threads may share one."""
+    """Each position has a fixed rank, and the rows of lowest rank are kept. Threads may share one."""
 
     def __init__(self, table: Table, most: int, columns: Sequence[str | None] = ()) -> None:
         """`columns` of the table are kept unread, for those that need all their values at once, as labels do."""
@@ -31,8 +30,7 @@ class RowSample:
         """The rows of this batch that may end up in the sample. `among` marks those that --where chose."""
         with self._lock:
             self.offered += batch.rows if among is None else int(np.count_nonzero(among))
-        positions = np.arange(batch.first_row, batch.first_row + batch.rows)
-        low = np.concatenate([_ranks(positions[block]) <= self._cut for block in blocks(batch.rows, 1 << 14)])
+        low = _ranks(np.arange(batch.first_row, batch.first_row + batch.rows, dtype=np.uint64)) <= self._cut
         return np.flatnonzero(low if among is None else low & among)
 
     def keep(self, batch: Table, rows: Ints, arrays: Sequence[np.ndarray]) -> None:
@@ -47,7 +45,7 @@ class RowSample:
     def result(self) -> tuple[Table, list[np.ndarray]]:
         """In the file's order: the sample's `columns`, as a table whose errors name the file's rows, and its arrays."""
         positions, *columns = self._lowest().sort_by("0").columns
-        unread = pa.table(columns[: len(self._names)], names=self._names)
+        unread = pa.table(list(map(_coded, columns[: len(self._names)])), names=self._names)
         return _Sampled(self._table, unread, np.asarray(positions)), list(map(np.array, columns[len(self._names) :]))
 
     def _lowest(self) -> pa.Table:
@@ -72,5 +70,11 @@ class _Sampled(View):
         return int(self.positions[row])
 
 
+def _coded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The groups are read several times."""
+    return column.dictionary_encode() if is_text(column.type) and is_repetitive(column) else column
+
+
 def _ranks(positions: Ints) -> NDArray[np.uint64]:
-    return scramble((positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15))
+    """Multiples of the golden ratio, which spread evenly over rows that repeat with any period."""
+    return positions.astype(np.uint64, copy=False) * np.uint64(0x9E3779B97F4A7C15)

@@ -32,6 +32,15 @@ def value_type(column: pa.ChunkedArray) -> pa.DataType:
     return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
 
 
+def is_repetitive(column: pa.ChunkedArray) -> bool:
+    """Such a column is smaller, and quicker to work on, as codes."""
+    start = column.slice(0, 4096)
+    try:
+        return len(start.unique()) <= len(start) / 2
+    except pa.ArrowNotImplementedError:
+        return False
+
+
 @dataclass
 class Origin:
     """Where a table came from, for messages and for reading its numbers."""

@@ -11,8 +11,8 @@ from fairctl.base.arrays import Bools
 from fairctl.base.errors import InputError, counted, quoted, require, suggestion
 from fairctl.base.options import comma_separated
 from fairctl.tables.columns.categories import BLANK, categories, level_key
-from fairctl.tables.columns.numbers import is_numeric, numbers, read_numbers, truth_values, value_type
-from fairctl.tables.table import Table
+from fairctl.tables.columns.numbers import is_numeric, numbers, read_numbers, truth_values
+from fairctl.tables.table import Table, value_type
 
 _SIGN = re.compile("!=|<=|>=|==|=|<|>")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

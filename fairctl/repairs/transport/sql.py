@@ -35,8 +35,7 @@ def map_sql(
         stage = chain.stages[depth]
         for cell in (cell for cell in stage.cells if len(cell.scores)):
             code = cells.code([*stage.attributes, *dividing], [*cell.levels, *strata[cell.stratum]])
-            line = cell.line(chain.bounds)
-            knots[depth * cells.count + code] = line.knots, line.bases[1:]
+            knots[depth * cells.count + code] = cell.line(chain.bounds)
     lines, nested, reached = Lines(query, knots), chain.scheme == "nested", [score]
     for depth, (stage, kept) in enumerate(zip(chain.stages, chain.epsilons, strict=True)):
         before = moved = reached[-1]

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints
+from fairctl.base.arrays import Floats, Ints, code_type, relabelled
 from fairctl.base.errors import require
 from fairctl.repairs.bounds import RANGES
 from fairctl.repairs.choices import Bounds
-from fairctl.repairs.transport.polyline import Polyline
+from fairctl.repairs.transport.polylines import Polylines
 from fairctl.stats.cells import Cells
 
 
@@ -62,19 +62,14 @@ class CellMap:
             "a cell's knots must pair up and rise",
         )
 
-    def line(self, bounds: Bounds) -> Polyline:
-        """The map, run on to each bound."""
-        if bounds not in self._lines:
-            low, high = RANGES[bounds]
-            before = [low] if -np.inf < low < self.scores[0] else []
-            after = [high] if self.scores[-1] < high < np.inf else []
-            knots, heights = (np.concatenate([before, middle, after]) for middle in (self.scores, self.targets))
-            self._lines[bounds] = Polyline(knots, heights)
-        return self._lines[bounds]
-
-    @cached_property
-    def _lines(self) -> dict[str, Polyline]:
-        return {}
+    def line(self, bounds: Bounds) -> tuple[Floats, Floats]:
+        """The map's knots and heights, run on to each bound."""
+        if not len(self.scores):
+            return self.scores, self.targets
+        low, high = RANGES[bounds]
+        before = [low] if -np.inf < low < self.scores[0] else []
+        after = [high] if self.scores[-1] < high < np.inf else []
+        return np.concatenate([before, self.scores, after]), np.concatenate([before, self.targets, after])
 
 
 @dataclass
@@ -103,28 +98,44 @@ class Stage:
     barycenters: list[Steps | None]
     """One per stratum. Each is kept only if ties are split."""
 
-    @cached_property
-    def _by_key(self) -> dict[tuple[int, ...], CellMap]:
-        return {(cell.stratum, *cell.levels): cell for cell in self.cells}
-
     def apply(
         self, scores: Floats, levels: Sequence[Ints], strata: Ints | None, bounds: Bounds, draws: Floats | None
     ) -> Moved:
-        cells = cells_of(levels, self.attributes, strata)
-        moved = Moved(np.full(len(scores), np.nan))
-        for key, rows in zip(cells.keys, cells.rows(), strict=True):
-            cell = self._by_key.get(key)
-            if cell is None:
-                moved.unseen += len(rows)
-            elif len(cell.scores):
-                own = scores[rows]
-                moved.values[rows] = cell.line(bounds)(own)
-                if cell.span:
-                    moved.beyond += int(np.count_nonzero((own < cell.span[0]) | (own > cell.span[1])))
-                if cell.ties and draws is not None and (steps := self.barycenters[cell.stratum]):
-                    tie = np.minimum(np.searchsorted(cell.ties.scores, own), len(cell.ties.scores) - 1)
-                    tied = cell.ties.scores[tie] == own
-                    lower, upper = cell.ties.lower[tie[tied]], cell.ties.upper[tie[tied]]
-                    ranks = upper - draws[rows[tied]] * (upper - lower)
-                    moved.values[rows[tied]] = steps.values[np.searchsorted(steps.edges, ranks)]
-        return moved
+        found, unseen = cells_of(levels, self.attributes, strata), len(self.cells)
+        places = [self._places.get(key, unseen) for key in found.keys]
+        cells = relabelled(found.codes, np.array(places, dtype=code_type(unseen)))
+        if bounds not in self._lines:
+            self._lines[bounds] = Polylines([*(cell.line(bounds) for cell in self.cells), (np.empty(0), np.empty(0))])
+        values = self._lines[bounds](scores, cells)
+        if draws is not None:
+            for place, rows in zip(places, found.rows(), strict=True):
+                if place != unseen:
+                    self._split_ties(self.cells[place], rows, scores, draws, values)
+        return Moved(values, int(np.count_nonzero(cells == unseen)), self._beyond(scores, cells))
+
+    def _split_ties(self, cell: CellMap, rows: Ints, scores: Floats, draws: Floats, values: Floats) -> None:
+        if cell.ties and (steps := self.barycenters[cell.stratum]):
+            tie = np.minimum(np.searchsorted(cell.ties.scores, scores[rows]), len(cell.ties.scores) - 1)
+            tied = cell.ties.scores[tie] == scores[rows]
+            lower, upper = cell.ties.lower[tie[tied]], cell.ties.upper[tie[tied]]
+            ranks = upper - draws[rows[tied]] * (upper - lower)
+            values[rows[tied]] = steps.values[np.searchsorted(steps.edges, ranks)]
+
+    def _beyond(self, scores: Floats, cells: Ints) -> int:
+        lowest, highest = self._spans
+        rows = np.flatnonzero((scores < lowest.max()) | (scores > highest.min()))
+        return int(np.count_nonzero((scores[rows] < lowest[cells[rows]]) | (scores[rows] > highest[cells[rows]])))
+
+    @cached_property
+    def _places(self) -> dict[tuple[int, ...], int]:
+        """Each cell's place in `cells`. The place after the last stands for any other."""
+        return {(cell.stratum, *cell.levels): place for place, cell in enumerate(self.cells)}
+
+    @cached_property
+    def _spans(self) -> Floats:
+        unbounded = (-np.inf, np.inf)
+        return np.array([*(cell.span or unbounded for cell in self.cells), unbounded]).T
+
+    @cached_property
+    def _lines(self) -> dict[Bounds, Polylines]:
+        return {}

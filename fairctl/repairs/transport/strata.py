@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairctl.base.arrays import Ints, code_type
+from fairctl.base.arrays import Ints, code_type, relabelled
 from fairctl.base.errors import require
 from fairctl.repairs.grouping import KnownAttribute, cell_name, learn_groups
 from fairctl.stats.cells import Cells
@@ -33,7 +33,7 @@ def match_strata(table: Table, within: Sequence[KnownAttribute], strata: Sequenc
         if key not in places:
             problem = f"no calibration row had {cell_name(within, key)}. Fit again on rows that include it."
             raise table.error(within[-1].column, int((cells.codes == code).argmax()), problem)
-    return np.array([places[key] for key in cells.keys], dtype=code_type(len(strata)))[cells.codes]
+    return relabelled(cells.codes, np.array([places[key] for key in cells.keys], dtype=code_type(len(strata))))
 
 
 def require_strata(within: Sequence[KnownAttribute], strata: Sequence[Sequence[int]]) -> None:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from fairctl.base.arrays import Ints, code_type, tally
-from fairctl.tables.columns.numbers import value_type
-from fairctl.tables.table import Table, as_text, is_text, name_key
+from fairctl.base.arrays import Ints, code_type, relabelled, tally
+from fairctl.tables.table import Table, as_text, is_text, name_key, value_type
 
 BLANK = ""
 _PLAIN_DECIMAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+|,\d\d?)")
@@ -49,7 +49,7 @@ class Categories:
         """Without the levels that no row has."""
         present = self.counts > 0
         lookup: Ints = (np.cumsum(present) - present).astype(self.codes.dtype)
-        return Categories([name for name, kept in zip(self.names, present, strict=True) if kept], lookup[self.codes])
+        return Categories(list(compress(self.names, present)), relabelled(self.codes, lookup))
 
     def positions_in(self, known: Sequence[str]) -> Ints:
         """For each level, its place among `known`, or len(known) if it is not there."""
@@ -100,7 +100,7 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
     places = {key: place for place, key in enumerate(sorted(commonest, key=_level_order))}
     lookup = np.zeros(len(counts), dtype=code_type(len(places)))
     lookup[used] = [places[key] for key in keys]
-    return Categories([commonest[key] for key in places], lookup[raw])
+    return Categories([commonest[key] for key in places], relabelled(raw, lookup))
 
 
 def _level_order(key: str) -> tuple[int, float, str, str]:

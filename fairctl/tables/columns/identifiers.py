@@ -5,8 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairctl.base.errors import quoted
-from fairctl.tables.columns.numbers import value_type
-from fairctl.tables.table import Table, is_text
+from fairctl.tables.table import Table, is_text, value_type
 
 _CURE = "Export the column again, as text."
 # A spreadsheet writes numbers of 12 digits or more as 1.23457E+11, and keeps 15 digits of those that it writes in full.

@@ -12,12 +12,16 @@ GROUPING = f"'’{_SPACES}"
 OTHER_MARK = {".": ",", ",": "."}
 
 
-def _number_pattern(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{GROUPING}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}}"
+def _number_pattern(decimal: str, grouped: str) -> str:
     return rf"^[+-]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?$"
 
 
-PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+def _in_threes(thousands: str) -> str:
+    return rf"[1-9]\d{{0,2}}(?:[{thousands}{GROUPING}]\d{{3}})+"
+
+
+_IN_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"
+PATTERNS = {".": _number_pattern(".", f"{_in_threes(',')}|{_IN_LAKHS}"), ",": _number_pattern(",", _in_threes("."))}
 
 
 def matches(text: pa.Array, pattern: str) -> Bools:

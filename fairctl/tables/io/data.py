@@ -30,7 +30,8 @@ class Source:
 
     @property
     def name(self) -> str:
-        return "stdin" if os.fspath(self.path) == "-" else os.fspath(self.path)
+        """For messages and saved files, which cannot hold a path's invalid bytes."""
+        return "stdin" if os.fspath(self.path) == "-" else os.fsencode(self.path).decode(errors="replace")
 
     def open(self, *, last: bool = False) -> IO[bytes]:
         """The bytes from their start. A pipe's are kept for the next pass, unless this is the `last`."""
@@ -42,7 +43,7 @@ class Source:
                 not from_stdin or (sys.stdin and not sys.stdin.isatty()),
                 "No table given. Name a CSV or Parquet file, or pipe one in.",
             )
-            self._pipe = Pipe.opened(0 if from_stdin else self.name, self.name)
+            self._pipe = Pipe.opened(0 if from_stdin else os.fspath(self.path), self.name)
         return self._pipe.reader(last=last)
 
     @contextmanager

@@ -17,7 +17,7 @@ from fairctl.tables.io.data import Source
 from fairctl.tables.io.header import read_header
 from fairctl.tables.io.records import Block, record_blocks, text_of
 from fairctl.tables.io.text import utf8_pieces
-from fairctl.tables.table import Batch, Origin, Table, without_rows
+from fairctl.tables.table import Batch, Origin, Table, is_repetitive, without_rows
 
 BLOCK_BYTES = 4 * 2**20
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
@@ -100,7 +100,7 @@ class DelimitedTable(Table):
     def _scan(self, positions: Iterable[int]) -> None:
         """One pass, for these columns and all the others that are wanted."""
         missing = sorted({*positions, *self._learned.wanted} - self._learned.columns.keys())
-        coded = [] if self._is_small else list(map(_repeats, self._layout.parse(self._first, missing)))
+        coded = [] if self._is_small else list(map(is_repetitive, self._layout.parse(self._first, missing)))
 
         def parse(block: Block) -> tuple[Block, list[pa.ChunkedArray]]:
             columns = self._layout.parse(block, missing)
@@ -195,8 +195,3 @@ def _after(pieces: Iterable[bytes], skipped: int) -> Iterator[bytes]:
     for piece in pieces:
         yield piece[skipped:]
         skipped = max(0, skipped - len(piece))
-
-
-def _repeats(column: pa.ChunkedArray) -> bool:
-    """Such a column is smaller, and quicker to read, as codes."""
-    return bool(len(column.slice(0, 4096).unique()) <= min(len(column), 4096) / 4)

@@ -6,9 +6,8 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -18,7 +17,7 @@ import pyarrow.compute as pc
 from fairctl.base.errors import require, require_choice
 from fairctl.base.files import PathLike
 from fairctl.tables.io.records import strings, text_of
-from fairctl.tables.table import Table, as_text
+from fairctl.tables.table import Table, as_text, is_repetitive
 
 FORMATS = ("csv", "tsv", "csv.gz", "tsv.gz", "parquet")
 _OTHER_FORMATS = re.compile(
@@ -61,23 +60,26 @@ def piece_of(batch: Table, added: pa.Table, format: str) -> Piece:
     return data if format == "parquet" else _as_csv(data, _delimiter(format))
 
 
-def write_pieces(own: pa.Schema, added: Sequence[str], pieces: Iterable[Piece], file: IO[bytes], format: str) -> None:
-    """`own` has the table's columns, which a piece may hold as codes."""
-    names = [*own.names, *added]
+@contextmanager
+def writing(own: pa.Schema, added: Sequence[str], file: IO[bytes], format: str) -> Iterator[Callable[[Piece], object]]:
+    """A function that writes the next piece. `own` has the table's columns, which a piece may hold as codes."""
     if format == "parquet":
-        _write_parquet(own, iter(pieces), file)
+        with closing(_ParquetSink(own, file)) as parquet:
+            yield parquet.write
         return
+    names = [*own.names, *added]
     # polars refuses repeated names, so the header is written as a row.
     header = _as_csv(pa.table([pa.array([name or None], pa.string()) for name in names], names), _delimiter(format))
     with gzip.GzipFile("", "wb", 3, file, mtime=0) if format.endswith(".gz") else nullcontext(file) as sink:
-        for piece in chain([header], pieces):
-            sink.write(piece)
+        sink.write(header)
+        yield sink.write
 
 
 def write_rows(tables: Sequence[pa.Table], file: IO[bytes], format: str) -> None:
     slices = (data.slice(start, 1 << 18) for data in tables for start in range(0, data.num_rows, 1 << 18))
-    pieces = tables if format == "parquet" else (_as_csv(rows, _delimiter(format)) for rows in slices)
-    write_pieces(tables[0].schema, [], pieces, file, format)
+    with writing(tables[0].schema, [], file, format) as write:
+        for piece in tables if format == "parquet" else (_as_csv(rows, _delimiter(format)) for rows in slices):
+            write(piece)
 
 
 def full_schema(own: pa.Schema, piece: pa.Table) -> pa.Schema:
@@ -98,33 +100,39 @@ def _as_csv(data: pa.Table, delimiter: str) -> pa.Buffer:
     return pa.py_buffer(text.getvalue())
 
 
-def _write_parquet(own: pa.Schema, batches: Iterator[pa.Table], file: IO[bytes]) -> None:
-    import pyarrow.parquet as pq
+class _ParquetSink:
+    """The first piece settles the types, and which columns get a dictionary."""
 
-    first = next(batches)
-    names = first.schema.names
-    require(
-        len(set(names)) == len(names),
-        "The table repeats a column name, which Parquet readers refuse. Rename one, or write CSV.",
-    )
-    # A dictionary that overflows costs time and saves nothing, so only repetitive columns get one.
-    repetitive = [name for name in names if _is_repetitive(first[name].slice(0, 4096))]
-    options = {"use_dictionary": repetitive, "write_page_checksum": True, "write_batch_size": 8192}
-    with pq.ParquetWriter(file, first.schema, store_schema=False, **options) as writer:
-        for batch in chain([first], batches):
-            writer.write_table(batch)
+    def __init__(self, own: pa.Schema, file: IO[bytes]) -> None:
+        self._own, self._file = own, file
+        self._writer: Any = None
+
+    def write(self, piece: pa.Table) -> None:
+        if self._writer is None:
+            self._open(piece)
+        self._writer.write_table(piece)
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+    def _open(self, first: pa.Table) -> None:
+        import pyarrow.parquet as pq
+
+        names = first.schema.names
+        require(
+            len(set(names)) == len(names),
+            "The table repeats a column name, which Parquet readers refuse. Rename one, or write CSV.",
+        )
+        # A dictionary that overflows costs time and saves nothing, so only repetitive columns get one.
+        repetitive = [name for name in names if is_repetitive(first[name])]
+        options = {"use_dictionary": repetitive, "write_page_checksum": True, "write_batch_size": 1 << 15}
+        self._writer = pq.ParquetWriter(self._file, first.schema, store_schema=False, **options)
         # Arrow would record that text came as codes, and readers would then make categories of it.
-        schema = full_schema(own, first)
-        writer.add_key_value_metadata(
+        schema = full_schema(self._own, first)
+        self._writer.add_key_value_metadata(
             {**(schema.metadata or {}), b"ARROW:schema": base64.b64encode(schema.serialize())}
         )
-
-
-def _is_repetitive(column: pa.ChunkedArray) -> bool:
-    try:
-        return len(column.unique()) <= len(column) / 2
-    except pa.ArrowNotImplementedError:
-        return False
 
 
 def _printable(column: pa.ChunkedArray) -> pa.ChunkedArray:
