@@ -81,7 +81,7 @@ def ratio_interval(counts, reference):
     groups = [Group(str(place), Profile(SOME_MEAN), compared=True, known=True) for place in range(len(counts))]
     for group, (hits, rows) in zip(groups, counts, strict=True):
         group.profile.add_rate("favourable_rate", Rate(int(hits), rows, rows, rows))
-    lowest = compare_rates(groups, groups[0].profile, groups[0] if reference else None)["impact_ratio"]
+    lowest = compare_rates(groups, groups[0].profile, "0" if reference else None)["impact_ratio"]
     return lowest, groups[-1].profile.estimates["impact_ratio"]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from fairctl.auditing.groupings import attribute_sets
 from fairctl.base.arrays import Bools, Floats, Ints, sample_rows
-from fairctl.metrics.performance import Counts
 from fairctl.models.model import Model
+from fairctl.stats.counts import Counts
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.features import Columns

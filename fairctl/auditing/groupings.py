@@ -1,14 +1,14 @@
 """The ways an audit splits rows: by each attribute, and by their intersections."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 
 import numpy as np
 
 from fairctl.base import limits
-from fairctl.base.arrays import Ints, code_type
+from fairctl.base.arrays import Ints, code_type, rows_by_code
 from fairctl.base.errors import InputError, listed, quoted, require, suggestion
 from fairctl.base.options import Level, Names
 from fairctl.stats.cells import Cells
@@ -31,6 +31,13 @@ class Grouping:
     @property
     def name(self) -> str:
         return JOIN.join(self.parts)
+
+    def members(self) -> list[Ints]:
+        """Each group's rows."""
+        return rows_by_code(self.codes, len(self.labels))
+
+    def take(self, rows: Ints | slice) -> "Grouping":
+        return replace(self, codes=self.codes[rows])
 
 
 def attribute_sets(names: Sequence[str]) -> list[list[str]]:
@@ -80,6 +87,13 @@ def references(reference: Names | Mapping[str, Level], groups: Mapping[str, Sequ
         chosen |= found
     sets = [parts for parts in attribute_sets(list(groups)) if all(part in chosen for part in parts)]
     return {JOIN.join(parts): joined([chosen[p] for p in parts]) if parts[1:] else chosen[parts[0]] for parts in sets}
+
+
+def require_reference(reference: str | None, attribute: str, compared: Collection[str]) -> None:
+    require(
+        reference is None or reference in compared,
+        f"The reference group {quoted(reference)} of {quoted(attribute)} has no rows, or is under --min-share.",
+    )
 
 
 def _scope_of(spec: str, attributes: list[str]) -> tuple[list[str], str]:

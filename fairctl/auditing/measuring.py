@@ -1,31 +1,34 @@
 """One score measured over some rows: overall, by group, and between groups."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
 from operator import call, methodcaller
 from typing import Any
 
 import numpy as np
 
-from fairctl.auditing.groupings import Grouping
-from fairctl.base.arrays import Ints, rows_by_code, tally
-from fairctl.base.errors import quoted, require
+from fairctl.auditing.groupings import Grouping, require_reference
+from fairctl.base.arrays import Ints, tally
 from fairctl.base.runner import Runner
 from fairctl.metrics.chance import Chance
 from fairctl.metrics.disparity import Group, compare_rates, standardised_gap
-from fairctl.metrics.groups import compare_distances, measure_group
-from fairctl.metrics.performance import Profile, add_rates, counts_of, profile
+from fairctl.metrics.groups import compare_distances, measure_groups
+from fairctl.metrics.performance import Profile, profile
+from fairctl.metrics.rates import KINDS, decision_kinds
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
+from fairctl.stats.counts import Counts
 from fairctl.stats.estimate import Estimate, undefined
-from fairctl.stats.order import sorting_order
+from fairctl.stats.runs import CHUNK, Runs
 from fairctl.tables.columns.segments import Segments
 
-LEAST_THREADED_ROWS = 100_000
-"""A smaller group spends most of its time in the interpreter, for which threads would only queue."""
+LEAST_THREADED_ROWS = 200_000
+"""With fewer, most of the time is spent in the interpreter, for which threads would only queue."""
 MOST_THREADED_ROWS = 20_000_000
 """Above this, two groups at once would strain memory."""
+
+GroupKey = tuple[str, int]
+"""A grouping's name, and a group's code in it."""
 
 
 @dataclass
@@ -35,10 +38,14 @@ class Split:
     grouping: Grouping
     groups: list[Group]
     """Those that have weight."""
-    absent: dict[str, int]
-    """The people in each of the others."""
-    reference: Group | None
-    summary: dict[str, Estimate] = field(default_factory=dict)
+    reference: str | None
+    """The group that the user chose to compare with. In a segment, it may have no rows."""
+    summary: dict[str, Estimate]
+
+    @property
+    def absent(self) -> list[str]:
+        present = {group.code for group in self.groups}
+        return [label for code, label in enumerate(self.grouping.labels) if code not in present] + self.grouping.empty
 
 
 @dataclass
@@ -60,9 +67,8 @@ class Measured:
             found += at(split.summary, split.grouping.name)
             for group in split.groups:
                 found += at(group.profile.estimates, split.grouping.name, group.name)
-            for name, people in split.absent.items():
-                count = Estimate(value=people, rows=people, note="no rows with weight")
-                found += at({"count": count}, split.grouping.name, name)
+            for name in split.absent:
+                found += at({"count": Estimate(value=0, rows=0, note="no rows with weight")}, split.grouping.name, name)
         return found
 
     def at_threshold(self, threshold: float, attributes: Sequence[str]) -> "Measured":
@@ -71,20 +77,15 @@ class Measured:
 
         def decided(before: Profile, rows: Scored) -> Profile:
             after = replace(before, estimates=dict(before.estimates), rates=dict(before.rates))
-            add_rates(after, counts_of(rows), rows)
+            after.add_outcomes(Counts(decision_kinds(rows), KINDS, rows.weights, rows.counts), rows)
             return after
 
         overall, splits = decided(self.overall, scored), []
         for split in self.splits:
             if split.grouping.name in attributes:
-                members = rows_by_code(split.grouping.codes, len(split.grouping.labels))
+                members = split.grouping.members()
                 groups = [replace(g, profile=decided(g.profile, scored.take(members[g.code]))) for g in split.groups]
-                reference = next(
-                    (new for new, old in zip(groups, split.groups, strict=True) if old is split.reference), None
-                )
-                splits.append(
-                    Split(split.grouping, groups, split.absent, reference, compare_rates(groups, overall, reference))
-                )
+                splits.append(replace(split, groups=groups, summary=compare_rates(groups, overall, split.reference)))
         return replace(self, scored=scored, overall=overall, splits=splits)
 
 
@@ -100,88 +101,91 @@ class Measurer:
 
         The rows are sorted once, so that every group and segment taken from them is sorted already.
         """
-        order = sorting_order(scored.scores)
-        columns = [scored, *(grouping.codes for grouping in self.groupings)]
-        ranked, *codes = self._each(columns, methodcaller("take", order), scored)
+        order = scored.rising_order()
+        ranked, *groupings = self._each([scored, *self.groupings], methodcaller("take", order), scored)
         if not segments:
             # At 100 million rows, it would add most of a gigabyte to the peak.
             del order
-        overall, splits = self._measured(ranked, codes, None)
+        overall, splits = self._measured(ranked, groupings, None)
         scored.distribution = ranked.distribution
         ranked.release()
-        whole = Measured(score, None, None, scored, overall, splits)
-        yield whole
+        for split, grouping in zip(splits, self.groupings, strict=True):
+            split.grouping = grouping
+        yield Measured(score, None, None, scored, overall, splits)
         if not segments:
             return
+        compared = {(split.grouping.name, group.code) for split in splits for group in split.groups if group.compared}
         # One pass puts each segment's rows side by side, which is much kinder to the cache than a pass for each.
-        by_segment, spans = _runs(segments.codes.take(order), len(segments.labels))
-        ranked, order, *codes = self._each([ranked, order, *codes], methodcaller("take", by_segment), scored)
+        codes = segments.codes.take(order)
+        by_segment = methodcaller("take", np.argsort(codes, kind="stable"))
+        ranked, order, *groupings = self._each([ranked, order, *groupings], by_segment, scored)
         del by_segment
+        spans = Runs.of_lengths(tally(codes, len(segments.labels))).slices
         for done, (name, span) in enumerate(zip(segments.labels, spans, strict=True), 1):
-            own, own_codes = ranked.take(span), [each[span] for each in codes]
-            if own.has_weight:
-                overall, splits = self._measured(own, own_codes, whole)
-                for split, each in zip(splits, own_codes, strict=True):
-                    split.grouping = replace(split.grouping, codes=each)
+            if (own := ranked.take(span)).has_weight:
+                overall, splits = self._measured(own, [grouping.take(span) for grouping in groupings], compared)
                 yield Measured(score, name, order[span], own, overall, splits)
             self.runner.report("Measuring segments", done, len(spans))
 
-    def _measured(self, ranked: Scored, codes: list[Ints], whole: Measured | None) -> tuple[Profile, list[Split]]:
+    def _measured(
+        self, ranked: Scored, groupings: list[Grouping], compared: set[GroupKey] | None
+    ) -> tuple[Profile, list[Split]]:
+        """For a segment, `compared` holds the groups that the whole table compares."""
         chance = Chance(ranked.distribution)
-        jobs = [lambda: profile(ranked, ranked.distribution), *[ranked.prepare_for_groups] * bool(self.groupings)]
+        jobs = [lambda: profile(ranked, ranked.distribution), *[ranked.prepare_for_groups] * bool(groupings)]
         overall = self._each(jobs, call, ranked)[0]
-        overall.estimates["count"] = Estimate(value=ranked.people, rows=ranked.people)
+        profiles = self._profiles(ranked, groupings, "Measuring groups" if compared is None else None)
         splits = []
-        for place, grouping in enumerate(self.groupings):
-            split = self._split(grouping, codes[place], ranked, whole.splits[place] if whole else None)
-            split.summary = self._compared(split, overall, ranked, chance)
-            splits.append(split)
+        for grouping in groupings:
+            groups = list(self._groups(grouping, profiles, compared))
+            reference = self.references.get(grouping.name)
+            if compared is None:
+                require_reference(reference, grouping.name, [group.name for group in groups if group.compared])
+            summary = compare_rates(groups, overall, reference) | compare_distances(groups, overall.mean, chance)
+            summary["smd"] = standardised_gap(groups, overall, ranked.outcome)
+            splits.append(Split(grouping, groups, reference, summary))
         if each_w1 := [split.summary["w1"] for split in splits if len(split.grouping.parts) == 1]:
             overall.estimates["unfairness"] = _total(each_w1)
         return overall, splits
 
+    def _profiles(self, ranked: Scored, groupings: list[Grouping], step: str | None) -> dict[GroupKey, Profile]:
+        def measure(batch: dict[GroupKey, Ints]) -> dict[GroupKey, Profile]:
+            return dict(zip(batch, measure_groups(list(batch.values()), ranked), strict=True))
+
+        batches = self.runner.map(measure, _batches(groupings), step, threaded=_threaded(ranked))
+        return {key: one for batch in batches for key, one in batch.items()}
+
+    def _groups(
+        self, grouping: Grouping, profiles: dict[GroupKey, Profile], compared: set[GroupKey] | None
+    ) -> Iterator[Group]:
+        for code, label in enumerate(grouping.labels):
+            if own := profiles.get(key := (grouping.name, code)):
+                known = code != grouping.unknown
+                large = (own.estimates["share"].value or 0.0) >= self.min_share if compared is None else key in compared
+                yield Group(label, own, compared=known and large, known=known, code=code)
+
     def _each(self, items: Sequence[Any], job: Callable[[Any], Any], scored: Scored) -> list[Any]:
-        threaded = 2 * LEAST_THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
-        return list(self.runner.map(job, items, threaded=threaded))
-
-    def _split(self, grouping: Grouping, codes: Ints, scored: Scored, in_whole: Split | None) -> Split:
-        def measure(rows: Ints) -> tuple[int, Profile | None]:
-            own = scored.take(rows)
-            return own.people, measure_group(own, rows, scored) if own.has_weight else None
-
-        members = rows_by_code(codes, len(grouping.labels))
-        threaded = LEAST_THREADED_ROWS * len(members) < len(codes) <= MOST_THREADED_ROWS
-        step = None if in_whole else f"Measuring {grouping.name}"
-        chosen = {group.code for group in in_whole.groups if group.compared} if in_whole else None
-        groups, absent = [], {}
-        for code, (people, measured) in enumerate(self.runner.map(measure, members, step, threaded=threaded)):
-            if measured is None:
-                absent[grouping.labels[code]] = people
-                continue
-            measured.estimates["count"] = Estimate(value=people, rows=people)
-            known = code != grouping.unknown
-            large = (measured.estimates["share"].value or 0.0) >= self.min_share if chosen is None else code in chosen
-            groups.append(Group(grouping.labels[code], measured, compared=known and large, known=known, code=code))
-        name = self.references.get(grouping.name)
-        reference = next((group for group in groups if group.name == name and group.compared), None)
-        require(
-            reference or name is None or in_whole,
-            f"The reference group {quoted(name)} of {quoted(grouping.name)} has no rows, or is under --min-share.",
-        )
-        return Split(grouping, groups, absent | dict.fromkeys(grouping.empty, 0), reference)
-
-    def _compared(self, split: Split, overall: Profile, scored: Scored, chance: Chance) -> dict[str, Estimate]:
-        return {
-            **compare_rates(split.groups, overall, split.reference),
-            "smd": standardised_gap(split.groups, overall, scored.outcome),
-            **compare_distances(split.groups, overall.mean, chance),
-        }
+        return list(self.runner.map(job, items, threaded=_threaded(scored)))
 
 
-def _runs(codes: Ints, count: int) -> tuple[Ints, list[slice]]:
-    """The order that brings equal codes together, and where in it each code lies."""
-    ends = accumulate(tally(codes, count).tolist(), initial=0)
-    return np.argsort(codes, kind="stable"), [slice(start, stop) for start, stop in pairwise(ends)]
+def _threaded(scored: Scored) -> bool:
+    return LEAST_THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
+
+
+def _batches(groupings: list[Grouping]) -> Iterator[dict[GroupKey, Ints]]:
+    """The rows of every group that has some. Small groups go together, and a large one alone."""
+    batch: dict[GroupKey, Ints] = {}
+    size = 0
+    for grouping in groupings:
+        for code, rows in enumerate(grouping.members()):
+            if batch and size + len(rows) > CHUNK:
+                yield batch
+                batch, size = {}, 0
+            if len(rows):
+                batch[grouping.name, code] = rows
+                size += len(rows)
+    if batch:
+        yield batch
 
 
 def _total(estimates: list[Estimate]) -> Estimate:

@@ -50,7 +50,7 @@ class Group:
     code: int = 0
 
 
-def compare_rates(groups: Sequence[Group], overall: Profile, reference: Group | None) -> dict[str, Estimate]:
+def compare_rates(groups: Sequence[Group], overall: Profile, reference: str | None) -> dict[str, Estimate]:
     """The attribute's ratios and gaps. Each group's own ratios are added to its profile."""
     compared = [group for group in groups if group.compared]
     too_few = TOO_FEW if len(compared) < 2 else None
@@ -133,12 +133,12 @@ def _largest_gap(rates: Sequence[str], groups: Sequence[Group]) -> Estimate:
     return replace(max(gaps, key=lambda gap: gap.value or 0.0), low=low, high=min(1.0, high))
 
 
-def _ratios(name: str, rate: str, groups: Sequence[Group], reference: Group | None, obstacle: str | None) -> Estimate:
+def _ratios(name: str, rate: str, groups: Sequence[Group], reference: str | None, obstacle: str | None) -> Estimate:
     known = [group for group in groups if group.known]
     rates = [group.profile.rates[rate] for group in known]
     compared = np.flatnonzero([group.compared for group in known])
+    stated = next((place for place, group in enumerate(compared) if known[group].name == reference), None)
     if not obstacle:
-        stated = next((place for place, group in enumerate(compared) if known[group] is reference), None)
         ends = ratio_ends(np.array([rates[group].value for group in compared]), stated)
         worst, base = (compared[end].item() for end in ends)
         if not rates[base].hits:
@@ -150,8 +150,8 @@ def _ratios(name: str, rate: str, groups: Sequence[Group], reference: Group | No
         return undefined(obstacle)
 
     # Without a reference, any other group may truly be the highest, and any pair the worst.
-    rivals = np.array([base]) if reference else compared
-    for_one, for_all = (1, len(compared) - 1) if reference else (len(compared) - 1, pairs(len(compared)))
+    rivals = compared if stated is None else np.array([base])
+    for_one, for_all = (len(compared) - 1, pairs(len(compared))) if stated is None else (1, len(compared) - 1)
     bounds = {count: _ratio_bounds(rates, rivals, count) for count in {1, for_one, for_all}}
     for place, (group, own) in enumerate(zip(known, rates, strict=True)):
         value = own.over(rates[base])

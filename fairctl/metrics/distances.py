@@ -1,56 +1,74 @@
-"""Distances from one group's scores to all scores."""
+"""Distances from groups' scores to all scores."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks
-from fairctl.stats.distribution import CHUNK, Distribution
+from fairctl.base.arrays import Floats, Ints
+from fairctl.stats.distribution import Distribution, Distributions
 from fairctl.stats.membership import Members, Membership
+from fairctl.stats.runs import Piece
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 
 
+@dataclass
+class Subsets:
+    """Groups of the rows behind a distribution."""
+
+    whole: Distribution
+    groups: Distributions
+    places: Ints
+    """Where each of the groups' values stands in `whole`, so that no distance needs a search."""
+
+    def w1(self) -> Floats:
+        """∫|F_group - F_whole|, exactly. Between two of a group's scores, F_whole crosses F_group at most once."""
+        whole, runs = self.whole, self.groups.runs
+        nexts = np.roll(self.places, -1)
+        nexts[runs.bounds[1:] - 1] = len(whole.values) - 1
+
+        def areas_in(piece: Piece) -> Floats:
+            starts, stops = self.places[piece.rows].astype(np.intp), nexts[piece.rows].astype(np.intp)
+            levels = self.groups.upper[piece.rows]
+            areas = self._area_above(levels, starts, stops)
+            crossed = ((whole.ranks[1:].take(starts) < levels) & (levels < whole.ranks.take(stops))).nonzero()[0]
+            areas[crossed] -= 2 * self._area_above(levels[crossed], starts[crossed], whole.step_at(levels[crossed]))
+            return piece.sums(np.abs(areas))
+
+        before_first = whole.area[self.places[runs.bounds[:-1]]]
+        totals = before_first + runs.added(areas_in)
+        return np.where(totals > 1e-12 * whole.deviation, totals, 0.0)
+
+    def _area_above(self, levels: Floats, starts: Ints, stops: Ints) -> Floats:
+        """∫(F_whole - level), from one of its values to another."""
+        area, values = self.whole.area, self.whole.values
+        return area.take(stops) - area.take(starts) - levels * (values.take(stops) - values.take(starts))
+
+    def ks(self) -> Floats:
+        ranks, groups = self.whole.ranks, self.groups
+        largest = np.zeros(len(groups.runs))
+        for piece in groups.runs.pieces:
+            places = self.places[piece.rows].astype(np.intp)
+            ahead = groups.upper[piece.rows] - ranks[1:].take(places)
+            behind = ranks.take(places) - groups.lower[piece.rows]
+            largest[piece.runs] = np.maximum(largest[piece.runs], piece.largest(np.maximum(ahead, behind)))
+        return largest
+
+
 class Subset:
-    """Some of the rows behind a distribution, held as places in it so that no distance needs a search."""
+    """One group, from its rows' places in the whole, in any order."""
 
     def __init__(self, whole: Distribution, places: Ints, weights: Floats | None) -> None:
-        self._whole = whole
-        self._placed: Any = Distribution.of(places, weights)  # type: ignore[arg-type]
-
-    @cached_property
-    def distribution(self) -> Distribution:
-        placed = self._placed
-        values = self._whole.values.take(placed.values)
-        return Distribution(values, placed.ranks, placed.weight, placed.rows, placed.copies)
+        placed: Any = Distribution.of(places, weights)  # type: ignore[arg-type]
+        self._alone = Subsets(whole, Distributions([placed]), placed.values)
 
     def w1(self) -> float:
-        """∫|F_group - F_whole|, exactly. Between two of the group's scores, F_whole crosses F_group at most once."""
-        whole = self._whole
-        stops = np.concatenate([[0], self._placed.values, [len(whole.values) - 1]], dtype=self._placed.values.dtype)
-        total = 0.0
-        for block in blocks(len(stops) - 1, CHUNK):
-            ends, level = stops[block.start : block.stop + 1].astype(np.intp), self._placed.ranks[block]
-            area, values = whole.area.take(ends), whole.values.take(ends)
-            areas = area[1:] - area[:-1] - level * (values[1:] - values[:-1])
-            crossed = ((whole.ranks[1:].take(ends[:-1]) < level) & (level < whole.ranks.take(ends[1:]))).nonzero()[0]
-            start, crossing = ends[crossed], whole.step_at(level[crossed])
-            rise = whole.values[crossing] - whole.values[start]
-            areas[crossed] += 2 * (level[crossed] * rise - (whole.area[crossing] - whole.area[start]))
-            total += float(np.abs(areas).sum())
-        return total if total > 1e-12 * whole.deviation else 0.0
+        return self._alone.w1().item()
 
     def ks(self) -> float:
-        ranks, largest = self._whole.ranks, 0.0
-        for places, lower, upper in self._placed.chunks():
-            places = places.astype(np.intp)
-            largest = max(largest, (upper - ranks[1:].take(places)).max(), (ranks.take(places) - lower).max())
-        return float(largest)
-
-    def quantile_gap(self) -> float:
-        return float(np.abs(self.distribution.percentiles - self._whole.percentiles).max())
+        return self._alone.ks().item()
 
 
 def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership]) -> list[float]:

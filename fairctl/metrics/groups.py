@@ -1,4 +1,4 @@
-"""One group measured against the whole, and an attribute's distances with their chance levels."""
+"""Groups measured against the whole, and an attribute's distances with their chance levels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,24 +6,34 @@ from dataclasses import replace
 import numpy as np
 
 from fairctl.base.arrays import Ints
+from fairctl.metrics.batch import Batch
 from fairctl.metrics.chance import Chance
 from fairctl.metrics.disparity import CONSTANT, TOO_FEW, Group
-from fairctl.metrics.distances import DISTANCES, Subset
-from fairctl.metrics.performance import Profile, profile
+from fairctl.metrics.distances import DISTANCES, Subsets
+from fairctl.metrics.performance import Profile, profiles
 from fairctl.metrics.scored import Scored
+from fairctl.stats.distribution import PERCENTILES
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean
+from fairctl.stats.runs import Runs, end_to_end
 
 
-def measure_group(own: Scored, rows: Ints, whole: Scored) -> Profile:
-    """`own` is `whole` at these rows, and has weight."""
-    subset = Subset(whole.distribution, whole.places[rows], own.weights)
-    own.distribution = subset.distribution
-    result = profile(own, whole.distribution)
-    result.estimates["share"] = Estimate(value=own.distribution.weight / whole.distribution.weight, rows=own.people)
-    for name in DISTANCES:
-        result.estimates[name] = Estimate(value=getattr(subset, name)(), rows=own.people)
-    return result
+def measure_groups(members: Sequence[Ints], ranked: Scored) -> list[Profile]:
+    """Each group's rising positions in `ranked`, whose scores rise and whose rows all have weight."""
+    rows, whole = end_to_end(members), ranked.distribution
+    batch = Batch(ranked.take(rows), Runs.of_lengths([len(own) for own in members]))
+    found, groups = profiles(batch, whole), batch.distributions
+    subsets = Subsets(whole, groups, ranked.places[rows if batch.new_values is None else rows[batch.new_values]])
+    figures = {
+        "share": groups.weights / whole.weight,
+        "w1": subsets.w1(),
+        "ks": subsets.ks(),
+        "quantile_gap": np.abs(groups.interpolated_quantile(PERCENTILES) - whole.percentiles).max(axis=1),
+    }
+    for name, values in figures.items():
+        for one, value in zip(found, values.tolist(), strict=True):
+            one.estimates[name] = Estimate(value=value, rows=one.mean.rows)
+    return found
 
 
 def compare_distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> dict[str, Estimate]:

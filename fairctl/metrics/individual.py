@@ -10,7 +10,7 @@ import numpy as np
 from fairctl.base.arrays import Bools, Floats, Ints
 from fairctl.base.runner import Runner
 from fairctl.metrics.neighbours import Request, Survey, survey
-from fairctl.metrics.performance import FN, FP, TN, TP
+from fairctl.metrics.rates import FN, FP, TN, TP
 from fairctl.similarity.graph import EXACT_POINTS
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined

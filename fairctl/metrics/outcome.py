@@ -46,6 +46,10 @@ class Outcome:
         """Whose true outcome is the favourable one: for a default score, those who did not default."""
         return self.favoured(positive)
 
+    def past_median(self, scores: Floats, whole: Distribution) -> Bools:
+        """Who is strictly on the favourable side of it."""
+        return scores < whole.median if self.low_is_favourable else scores > whole.median
+
     def favoured_share(self, scores: Distribution, thresholds: Floats) -> Floats:
         below = scores.share_below(thresholds)
         return below if self.low_is_favourable else 1 - below

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairctl.base.arrays import Bools, Floats, Ints, sample_rows
-from fairctl.metrics.performance import auc_of
+from fairctl.metrics.ranking import auc_of
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import auc_bounds
 from fairctl.stats.order import sorting_order

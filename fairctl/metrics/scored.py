@@ -9,6 +9,7 @@ from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.metrics.kinds import Kind, kind_of
 from fairctl.metrics.outcome import End, Outcome
 from fairctl.stats.distribution import Distribution
+from fairctl.stats.order import sorting_order
 from fairctl.tables.columns.labels import Labels
 from fairctl.tables.columns.weights import Weights
 
@@ -64,6 +65,11 @@ class Scored:
         return self.labels if self.labels is not None and self.labels.dtype == bool else None  # type: ignore[return-value]
 
     @property
+    def are_chances(self) -> bool:
+        """Whether a score is the chance of a label of two classes."""
+        return self.classes is not None and self.kind in ("probability", "decision")
+
+    @property
     def decisions(self) -> Bools | None:
         """Who is selected."""
         return None if self.threshold is None else self.scores >= self.threshold
@@ -89,6 +95,14 @@ class Scored:
             return self.weights
         return np.divide(self.weights, self.exposure, out=np.zeros(len(self.scores)), where=self.exposure > 0)
 
+    @property
+    def outcome_rates(self) -> Floats:
+        """The labels on the scores' scale. A row with no exposure has no weight."""
+        assert self.labels is not None
+        if self.exposure is None:
+            return self.labels * 1.0
+        return np.divide(self.labels, self.exposure, out=np.zeros(len(self.scores)), where=self.exposure > 0)
+
     @cached_property
     def distribution(self) -> Distribution:
         return Distribution.of(self.scores, self.weights)
@@ -99,7 +113,7 @@ class Scored:
 
     def prepare_for_groups(self) -> None:
         """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
-        _ = self.places, self.distribution.area, self.kind
+        _ = self.places, self.distribution.area, self.distribution.percentiles, self.kind
 
     def release(self) -> None:
         """Forget the sorted scores, which at 100 million rows take gigabytes."""
@@ -110,15 +124,10 @@ class Scored:
         """The rows whose label is known."""
         return self if self.labelled is None else replace(self.take(np.flatnonzero(self.labelled)), labelled=None)
 
-    def positives(self) -> Distribution | None:
-        """The scores of the rows with a positive label, if any has weight."""
-        rows = self.classes.nonzero()[0]  # type: ignore[union-attr]
-        weights = pick(self.weights, rows)
-        return (
-            Distribution.of(self.scores.take(rows), weights)
-            if len(rows) and (weights is None or weights.any())
-            else None
-        )
+    def rising_order(self) -> Ints:
+        """The rows that have weight, in the order of their scores."""
+        order = sorting_order(self.scores)
+        return order if self.weights is None or self.weights.all() else order[self.weights[order] > 0]
 
     def take(self, rows: Ints | slice) -> "Scored":
         return replace(self, stated_kind=self.kind, **{name: pick(getattr(self, name), rows) for name in _PER_ROW})

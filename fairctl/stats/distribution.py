@@ -7,12 +7,11 @@ import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, as_frequencies, blocks
 from fairctl.stats.order import is_sorted, sorting_order
+from fairctl.stats.runs import CHUNK, Runs, end_to_end
 
-CHUNK = 1 << 16
 PERCENTILES = np.linspace(0.01, 0.99, 100)
 _RANK_ROUNDING = 1e-12
-_NEIGHBOURS = np.array([[0.5], [1.5]])
-_TENTHS = np.linspace(0.1, 1, 10)
+_TENTHS = np.linspace(0.1, 1, 10)[:-1]
 
 
 @dataclass
@@ -71,18 +70,16 @@ class Distribution:
 
     @cached_property
     def median(self) -> float:
-        """Where half of the weight lies on each side, whatever unit the weights are in."""
-        low, high = self.quantile(0.5 + np.array([-_RANK_ROUNDING, _RANK_ROUNDING])).tolist()
-        return low + (high - low) / 2
+        return Distributions([self]).medians.item()
 
     @cached_property
     def deciles(self) -> Floats:
-        """The edges of the tenths, each of which holds its upper edge."""
-        return np.append(-np.inf, self.quantile(_TENTHS))
+        """The greatest value in each tenth."""
+        return np.append(self.quantile(_TENTHS), self.values[-1])
 
     @cached_property
     def percentiles(self) -> Floats:
-        return self.interpolated_quantile(PERCENTILES)
+        return Distributions([self]).interpolated_quantile(PERCENTILES)[0]
 
     def share_at_most(self, scores: Floats) -> Floats:
         return self.ranks[np.searchsorted(self.values, scores, side="right")]
@@ -97,18 +94,6 @@ class Distribution:
     def quantile(self, ranks: Floats) -> Floats:
         return self.values[self.step_at(ranks)]
 
-    def interpolated_quantile(self, levels: Floats) -> Floats:
-        """numpy's default quantile, with weights as copies."""
-        position = levels * (self.copies - 1)
-        below = np.floor(position)
-        low, high = self.quantile((below + _NEIGHBOURS) / self.copies)
-        return low + (position - below) * (high - low)
-
-    def search(self, scores: Floats) -> Ints:
-        """Positions in `values`, looked for only within the scores' own range."""
-        start, stop = np.searchsorted(self.values, [scores.min(), scores.max()])
-        return start + np.searchsorted(self.values[start:stop], scores)
-
     def places_of(self, scores: Floats) -> Ints:
         """Each score's position in `values`."""
         kind = np.int32 if len(self.values) < 2**31 else np.int64
@@ -119,7 +104,9 @@ class Distribution:
         order = sorting_order(scores) if len(self.values) > 1024 and not is_sorted(scores) else None
         for block in blocks(len(scores), CHUNK):
             rows = block if order is None else order[block]
-            places[rows] = self.search(scores[rows])
+            own = scores[rows]
+            start, stop = np.searchsorted(self.values, [own.min(), own.max()])
+            places[rows] = start + np.searchsorted(self.values[start:stop], own)
         return places
 
     def means_between(self, edges: Floats) -> Floats:
@@ -171,3 +158,33 @@ class Distribution:
     def _centred_integral(self) -> Floats:
         """The integral of (quantile - mean) up to each rank. Centring keeps the sums small and precise."""
         return np.append(0.0, np.cumsum(np.diff(self.ranks) * (self.values - self.mean)))
+
+
+class Distributions:
+    """Several distributions, taken together. Quantiles have a line for each."""
+
+    def __init__(self, each: list[Distribution]) -> None:
+        self._each = each
+        self.weights: Floats = np.array([one.weight for one in each])
+        self.runs = Runs.of_lengths([len(one.values) for one in each])
+        self.lower: Floats = end_to_end([one.ranks[:-1] for one in each])
+        self.upper: Floats = end_to_end([one.ranks[1:] for one in each])
+        """The ranks between which each value lies, in `runs`."""
+
+    def quantile(self, ranks: Floats) -> Floats:
+        return np.array([one.quantile(own) for one, own in zip(self._each, ranks, strict=True)])
+
+    def interpolated_quantile(self, levels: Floats) -> Floats:
+        """numpy's default quantile, with weights as copies."""
+        copies = np.array([[one.copies] for one in self._each])
+        position = levels * (copies - 1)
+        below = np.floor(position)
+        neighbours = np.stack([(below + 0.5) / copies, (below + 1.5) / copies], axis=-1)
+        low, high = self.quantile(neighbours).transpose(2, 0, 1)
+        return low + (position - below) * (high - low)
+
+    @cached_property
+    def medians(self) -> Floats:
+        """Where half of the weight lies on each side, whatever unit the weights are in."""
+        low, high = self.quantile(np.full((len(self._each), 2), (0.5 - _RANK_ROUNDING, 0.5 + _RANK_ROUNDING))).T
+        return low + (high - low) / 2

@@ -9,9 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, blocks, pick
+from fairctl.base.arrays import Floats, pick
 from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.runs import Piece, Runs
 from fairctl.stats.student import student_quantile
+
+Term = Callable[[Any], Floats]
+"""A value for each row of a slice or an array of positions. It is asked for in pieces, to bound memory."""
 
 
 @cache
@@ -83,41 +87,46 @@ class Mean:
     rows: int
 
     @classmethod
-    def of(
-        cls, term: Callable[[slice], Floats], rows: int, weights: Floats | None, counts: Floats | None = None
-    ) -> "Mean":
-        """The mean of a per-row term that is computed block by block, to bound memory.
+    def of(cls, term: Term, rows: int, weights: Floats | None, counts: Floats | None = None) -> "Mean":
+        """`counts` are the people that each row stands for, and are a factor of its weight."""
+        return cls.of_each(term, Runs.of_lengths([rows]), weights, counts)[0]
 
-        `counts` are the people that each row stands for, and are a factor of its weight.
-        """
-        sums, square_sums, centre = np.zeros(4), np.zeros(3), None
-        for block in blocks(rows, 1 << 16):
-            values = term(block)
-            if centre is None:
-                # A middling one of the values themselves, so that a constant has no spread at all.
-                few = sorted(values[:: len(values) // 7 + 1].tolist())
-                centre = few[len(few) // 2]
-            centred = values - centre
-            squared = centred * centred
-            if weights is None:
-                sums += len(values), centred.sum(), centred.dot(centred), squared.dot(centred)
-            else:
-                own = weights[block]
-                sums += own.sum(), own @ centred, own @ squared, (own * centred) @ squared
-                squares = squared_weights(own, pick(counts, block))
-                square_sums += squares.sum(), squares @ centred, squares @ squared
-        total = float(sums[0])
-        first, second, third = (sums[1:] / total).tolist()
+    @classmethod
+    def of_each(cls, term: Term, runs: Runs, weights: Floats | None, counts: Floats | None) -> "list[Mean]":
+        # Moments are about a middling one of a run's own values, so that a constant has no spread at all.
+        samples = runs.bounds[:-1, None] + runs.lengths[:, None] * np.arange(7) // 7
+        centres = np.sort(term(samples), axis=1)[:, 3]
+        centre_of_row = runs.spread(centres)
+
+        def sums_in(piece: Piece) -> list[Floats]:
+            centred = term(piece.rows) - centre_of_row[piece.rows]
+            own = pick(weights, piece.rows)
+            weighted = centred if own is None else own * centred
+            sums = [piece.sums(weighted), piece.sums(weighted, centred), piece.sums(weighted, centred * centred)]
+            if own is None:
+                return sums
+            squares = squared_weights(own, pick(counts, piece.rows))
+            return [*sums, piece.sums(squares), piece.sums(squares, centred), piece.sums(squares * centred, centred)]
+
+        totals = runs.sizes(weights)
+        moments = runs.added(sums_in, 3 if weights is None else 6) / totals
+        each = zip(centres.tolist(), totals.tolist(), runs.sizes(counts).tolist(), moments.T.tolist(), strict=True)
+        return [cls._of_moments(centre, total, round(people), own) for centre, total, people, own in each]
+
+    @classmethod
+    def _of_moments(cls, centre: float, total: float, people: int, moments: list[float]) -> "Mean":
+        """From the mean first, second and third powers. With weights, those of 0 to 2 under the squared ones follow."""
+        first, second, third, *under_squares = moments
         variance = max(0.0, second - first * first)
         cube = variance * math.sqrt(variance)
         skewness = (third - 3 * first * second + 2 * first * first * first) / cube if 0 < cube < math.inf else 0.0
         size = total
-        if weights is not None:
+        if under_squares:
             # Kish's size is too large if the heavy rows are also the outlying ones.
-            spread = square_sums @ (first * first, -2 * first, 1)
-            size = sums[0] ** 2 / max(square_sums[0], spread / variance if 0 < variance < math.inf else 0.0)
-        people = rows if counts is None else round(float(counts.sum()))
-        return cls(float((centre or 0.0) + first), math.sqrt(variance), float(skewness), float(size), people)
+            squares, heavy_first, heavy_second = under_squares
+            spread = squares * first * first - 2 * first * heavy_first + heavy_second
+            size /= max(squares, spread / variance if 0 < variance < math.inf else 0.0)
+        return cls(centre + first, math.sqrt(variance), skewness, size, people)
 
     def bounds(self, z: float) -> tuple[float, float]:
         """Student's interval, widened on the side of the long tail."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.base.arrays import Floats
-from fairctl.metrics.performance import NO_LABELS
+from fairctl.metrics.rates import NO_LABELS
 from fairctl.metrics.review.gini import gini_estimate
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate, undefined
@@ -23,11 +23,7 @@ def is_priced(scored: Scored) -> bool:
 
 
 def outcome_rates(known: Scored) -> Floats:
-    """The labels on the scores' scale. A row with no exposure has no weight."""
-    assert known.labels is not None
-    if known.exposure is None:
-        return known.labels * 1.0
-    return np.divide(known.labels, known.exposure, out=np.zeros(len(known.scores)), where=known.exposure > 0)
+    return known.outcome_rates
 
 
 def chosen_family(inputs: AuditInputs) -> Family | None:
@@ -63,7 +59,7 @@ def fit_to_amounts(scored: Scored, family: Family) -> dict[str, Estimate]:
         return {name: undefined(NO_LABELS, 0) for name in ("gini", "deviance")}
     if known.weights is not None and not known.weights.all():
         known = known.take(np.flatnonzero(known.weights))
-    rates = outcome_rates(known)
+    rates = known.outcome_rates
     return {
         "gini": gini_estimate(known.scores, rates, known.weights, known.counts),
         "deviance": _deviance(known, rates, family),

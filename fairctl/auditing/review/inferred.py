@@ -1,14 +1,13 @@
 """The metrics of attributes that are known only as probabilities."""
 
-from dataclasses import replace
-
+from fairctl.auditing.groupings import require_reference
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured
 from fairctl.auditing.review.adjusted import add_adjusted, add_unadjusted
 from fairctl.auditing.review.compared import Figures, comparison_of, raw_figures, spanning
 from fairctl.auditing.review.pooled import add_pooled
 from fairctl.auditing.review.unmixed import WEAK, InferredGrouping, Unmixed
-from fairctl.base.errors import listed, quoted, require
+from fairctl.base.errors import listed, quoted
 from fairctl.base.notes import Notes
 from fairctl.metrics.disparity import Group
 from fairctl.metrics.performance import profile
@@ -51,11 +50,8 @@ class InferredReview:
         left_out = self.left_out.get(grouping.name, [])
         for group in (*unmixed.regression, *unmixed.weighted):
             group.compared = group.name not in left_out
-        reference = self._reference(grouping)
-        require(
-            reference is None or measured.segment or grouping.beside or reference in present.keys() - left_out,
-            f"The reference group {quoted(reference)} of {quoted(grouping.name)} has no rows, or is under --min-share.",
-        )
+        if measured.segment is None and grouping.beside is None:
+            require_reference(self._reference(grouping), grouping.name, present.keys() - left_out)
         figures = self._figures(grouping, unmixed, measured, controls, notes)
         weak = [name for name in present if name not in figures.names]
         # Without such a group, the attribute's figure could pass for fair just because the harmed group is missing.
@@ -141,8 +137,6 @@ def _unknown(grouping: InferredGrouping, measured: Measured) -> list[Metric]:
     rows, whole = measured.scored.take((~grouping.inferred.known).nonzero()[0]), measured.scored.distribution
     if not rows.has_weight:
         return []
-    count = Estimate(value=rows.people, rows=rows.people)
-    sizes = {"count": count, "share": replace(count, value=rows.distribution.weight / whole.weight)}
-    return placed(
-        profile(rows, whole).estimates | sizes, measured.score, grouping.name, UNKNOWN, segment=measured.segment
-    )
+    share = Estimate(value=rows.distribution.weight / whole.weight, rows=rows.people)
+    estimates = profile(rows, whole).estimates | {"share": share}
+    return placed(estimates, measured.score, grouping.name, UNKNOWN, segment=measured.segment)

@@ -56,7 +56,7 @@ class Review:
     def _of_known(self, split: Split, measured: Measured, controls: "list[Term] | None", notes: Notes) -> list[Metric]:
         scored, grouping, segments = measured.scored, split.grouping, self._inputs.segments
         groups = [group for group in split.groups if group.known]
-        comparison = comparison_of(groups, split.reference.name if split.reference else None, scored)
+        comparison = comparison_of(groups, split.reference, scored)
         figures = raw_figures(groups, comparison, scored, measured.overall)
         if controls is not None:
             from fairctl.auditing.review.adjusted import add_adjusted, members_of

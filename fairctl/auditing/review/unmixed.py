@@ -1,14 +1,16 @@
 """An inferred attribute, measured: alone, or crossed with a known one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fairctl.auditing.groupings import Grouping
-from fairctl.auditing.review.amounts import outcome_rates
 from fairctl.auditing.review.compared import Figures, spanning
-from fairctl.base.arrays import Ints, rows_by_code
+from fairctl.base.arrays import Ints
 from fairctl.metrics.disparity import Group, compare_rates, standardised_gap
-from fairctl.metrics.performance import Profile, add_rates, decision_kinds
+from fairctl.metrics.distances import DISTANCES
+from fairctl.metrics.losses import NOTHING_EXPECTED, loss_names
+from fairctl.metrics.performance import Profile
+from fairctl.metrics.rates import KINDS, decision_kinds
 from fairctl.metrics.review.inferred import Blend, Unmixing
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import Estimate, undefined
@@ -18,8 +20,6 @@ from fairctl.tables.columns.membership import InferredGroups
 
 WEAK = "the probabilities say too little about this group"
 NOT_ESTIMATED = "it is not estimated from probabilities of groups"
-DISTANCES = ("w1", "ks", "quantile_gap")
-KINDS = 6
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ class InferredGrouping:
         return JOIN.join([*(self.beside.parts if self.beside else []), self.inferred.attribute])
 
     def take(self, rows: Ints) -> "InferredGrouping":
-        beside = self.beside and replace(self.beside, codes=self.beside.codes[rows])
-        return InferredGrouping(self.inferred.take(rows), beside)
+        return InferredGrouping(self.inferred.take(rows), self.beside and self.beside.take(rows))
 
     def cells(self, scored: Scored) -> Iterator[tuple[list[str], Scored, Unmixing]]:
         """For all rows, or for those of each known group: the groups' names, the rows, and how to unmix them."""
@@ -42,7 +41,7 @@ class InferredGrouping:
         if self.beside is None:
             yield groups, scored, Unmixing(probabilities, scored.weights, scored.counts)
             return
-        for code, rows in enumerate(rows_by_code(self.beside.codes, len(self.beside.labels))):
+        for code, rows in enumerate(self.beside.members()):
             if code != self.beside.unknown and len(rows):
                 own, names = scored.take(rows), [joined([self.beside.labels[code], group]) for group in groups]
                 yield names, own, Unmixing(probabilities[rows], own.weights, own.counts)
@@ -62,7 +61,7 @@ class Unmixed:
         result, whole = cls([], [], {}), scored.distribution
         for names, rows, unmixing in grouping.cells(scored):
             kinds = decision_kinds(rows)
-            past_median = rows.scores < whole.median if rows.low_is_favourable else rows.scores > whole.median
+            past_median = rows.outcome.past_median(rows.scores, whole)
             for code, name in enumerate(names):
                 people, share = round(unmixing.people[code]), float(unmixing.totals[code] / whole.weight)
                 result.sizes[name] = {
@@ -83,8 +82,8 @@ class Unmixed:
         """The audit's own rates, gaps and ratios. Their intervals span both estimates."""
 
         def compared(groups: Sequence[Group]) -> dict[str, Estimate]:
-            stated = next((group for group in groups if group.name == reference and group.compared), None)
-            return compare_rates(groups, overall, stated) | {"smd": standardised_gap(groups, overall, scored.outcome)}
+            smd = standardised_gap(groups, overall, scored.outcome)
+            return compare_rates(groups, overall, reference) | {"smd": smd}
 
         first, second = compared(self.regression), compared(self.weighted)
         figures = Figures([group.name for group in self.regression])
@@ -105,18 +104,18 @@ class Unmixed:
 def _profile(blend: Blend, group: int, rows: Scored, kinds: Ints) -> Profile:
     result = Profile(blend.mean(rows.scores, group))
     result.estimates["mean"] = result.mean.estimate()
-    add_rates(result, blend.counts(kinds, KINDS, group), rows)
-    if rows.labels is not None and (rows.classes is None or rows.kind != "amount"):
+    result.add_outcomes(blend.counts(kinds, KINDS, group), rows)
+    if "actual_to_expected" in loss_names(rows):
         result.estimates["actual_to_expected"] = _actual_to_expected(blend, group, rows)
     return result
 
 
 def _actual_to_expected(blend: Blend, group: int, rows: Scored) -> Estimate:
     labelled = 1 if rows.labelled is None else rows.labelled
-    actual, expected = outcome_rates(rows) * labelled, rows.scores * labelled
+    actual, expected = rows.outcome_rates * labelled, rows.scores * labelled
     base = blend.mean(expected, group)
     if base.value <= 0:
-        return undefined("the scores do not sum to more than 0", base.rows)
+        return undefined(NOTHING_EXPECTED, base.rows)
     ratio = max(0.0, blend.mean(actual, group).value / base.value)
     low, high = (
         ratio + end / base.value for end in blend.mean(actual - ratio * expected, group).bounds(critical_value())

@@ -30,7 +30,7 @@ def accuracy(scored: Scored, decisions: Decisions) -> Figure:
 
 
 def gini(scored: Scored) -> Figure | None:
-    rates, shares = _rates(scored), shares_of(scored, scored.labelled)
+    rates, shares = scored.outcome_rates, shares_of(scored, scored.labelled)
     if len(np.unique(rates[shares > 0])) < 2:
         return None
     return Figure(*gini_influence(scored.scores, rates, shares))
@@ -39,7 +39,7 @@ def gini(scored: Scored) -> Figure | None:
 def deviance(scored: Scored, family: Family) -> Figure | None:
     shares = shares_of(scored, scored.labelled)
     each = np.zeros(len(shares))
-    each[shares > 0] = family.deviance(_rates(scored)[shares > 0], scored.scores[shares > 0])
+    each[shares > 0] = family.deviance(scored.outcome_rates[shares > 0], scored.scores[shares > 0])
     return Figure.mean(each, shares) if np.isfinite(each).all() else None
 
 
@@ -48,8 +48,3 @@ def mass_below(values: Floats, masses: Floats) -> Floats:
     places = np.unique(values, return_inverse=True)[1]
     totals = np.bincount(places, masses)
     return (np.cumsum(totals) - totals / 2)[places]
-
-
-def _rates(scored: Scored) -> Floats:
-    assert scored.labels is not None
-    return np.nan_to_num(scored.labels / (1.0 if scored.exposure is None else scored.exposure))

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from fairctl.metrics.review.comparison import ByGroup, Comparison, exp
-from fairctl.metrics.review.median import Median
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate, difference_bounds, finite, ratio_bounds
+from fairctl.stats.median import Median
 
 
 def gaps(items: Sequence[Rate | Mean], comparison: Comparison, unit: float = 1.0) -> ByGroup:
