@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import fairctl
+from fairctl.metrics.curves import lowest_ratios
 from fairctl.metrics.outcome import Outcome
-from fairctl.metrics.ratios import lowest_ratio
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.order import sorting_order
 
@@ -157,7 +157,7 @@ def test_the_favourable_end_and_the_reference_group():
 @pytest.mark.parametrize("favourable", ["high", "low"])
 def test_the_curve_over_thresholds_is_the_audits_ratio(scored, favourable):
     groups = [Distribution.of(own["score"].to_numpy()) for own in scored.partition_by("region")]
-    curve = lowest_ratio(np.array([Outcome(favourable).favoured_share(own, np.array([0.3, 0.6])) for own in groups]).T)
+    curve = lowest_ratios(groups, np.array([0.3, 0.6]), Outcome(favourable))
     audits = [fairctl.audit(scored, sensitive="region", threshold=cut, favourable=favourable) for cut in (0.3, 0.6)]
     assert curve == pytest.approx([audit.value("impact_ratio", "region") for audit in audits])
 

@@ -15,10 +15,10 @@ from fairctl.auditing.settings import AuditSettings
 from fairctl.base.errors import listed, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.catalogue import CATALOGUE
-from fairctl.metrics.disparity import ONE_SIDED_LABELS, pairs
+from fairctl.metrics.disparity import ONE_SIDED_LABELS
 from fairctl.metrics.record import Metric
 from fairctl.stats.estimate import UNIFORM
-from fairctl.stats.intervals import critical_value, difference_bounds
+from fairctl.stats.intervals import critical_value, difference_bounds, pairs
 from fairctl.tables.table import name_key
 
 HARMED_BELOW = 0.8

@@ -60,7 +60,7 @@ class Audit(AuditFindings):
         require_choice("--format", format, self.FORMATS)
         ViewSettings.of({"detail": detail, "ll144": ll144, "show_small": show_small}).require_shown_in(format)
         if format == "junit":
-            return junit(self)
+            return junit(self, show_small=show_small)
         if format == "csv" and ll144:
             return ll144_csv(self)
 

@@ -1,5 +1,6 @@
 """The level that chance alone gives a distance between a group's scores and all scores."""
 
+import math
 from functools import cache, cached_property
 
 import numpy as np
@@ -60,6 +61,12 @@ class Chance:
         gaps = quantiles.take(shifted.astype(np.intp), mode="clip")
         gaps -= quantiles[centres.astype(np.intp)]
         return np.sort(np.maximum(gaps.max(axis=0), -gaps.min(axis=0))) / scale
+
+    @staticmethod
+    def common_level(draws: Floats, groups: int) -> float:
+        """`level`, for so many groups with an s of 1."""
+        share = 0.95 ** (1 / groups if groups > 2 else 1)
+        return float(draws[math.ceil(round(share * len(draws), 9)) - 1])
 
     @staticmethod
     def level(draws: Floats, scales: Floats) -> float:

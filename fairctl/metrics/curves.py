@@ -8,7 +8,6 @@ import numpy as np
 from fairctl.base.arrays import Floats, Ints, tally
 from fairctl.metrics.individual import Pairs
 from fairctl.metrics.outcome import Outcome
-from fairctl.metrics.ratios import lowest_ratio
 from fairctl.metrics.scored import Scored
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.intervals import critical_value
@@ -27,7 +26,8 @@ def density(scores: Distribution, edges: Floats) -> Floats:
 def lowest_ratios(groups: Sequence[Distribution], thresholds: Floats, outcome: Outcome) -> Floats:
     """The lowest favourable rate over the highest, at each threshold. NaN where every decision is the same."""
     shares = np.array([outcome.favoured_share(group, thresholds) for group in groups])
-    return lowest_ratio(shares.T)
+    lowest, highest = shares.min(axis=0), shares.max(axis=0)
+    return np.divide(lowest, highest, out=np.full(len(lowest), np.nan), where=(highest > 0) & (lowest < 1))
 
 
 @dataclass

@@ -9,20 +9,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, Ints
+from fairctl.base.arrays import Bools, Ints
 from fairctl.base.errors import listed
 from fairctl.metrics.outcome import Outcome
 from fairctl.metrics.performance import Profile
-from fairctl.metrics.ratios import ratio_ends
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
 from fairctl.stats.intervals import (
     Bounded,
     Mean,
     Rate,
     critical_value,
+    difference,
     difference_bounds,
     finite,
     fisher_p_value,
+    pairs,
     ratio_bounds,
 )
 
@@ -54,14 +55,15 @@ def compare_rates(groups: Sequence[Group], overall: Profile, reference: str | No
     """The attribute's ratios and gaps. Each group's own ratios are added to its profile."""
     compared = [group for group in groups if group.compared]
     too_few = TOO_FEW if len(compared) < 2 else None
-    uniform = UNIFORM if _all_alike(compared, GAPS["parity_gap"]) else None
+    uniform = UNIFORM if all_alike(groups) else None
+    constant = None if overall.mean.deviation else CONSTANT
     result = {}
     for name, rate in RATIOS.items():
         if rate in overall.rates:
-            obstacle = uniform if name == "impact_ratio" else None if overall.mean.deviation else CONSTANT
-            result[name] = _ratios(name, rate, groups, reference, too_few or obstacle)
+            obstacle = too_few or (uniform if name == "impact_ratio" else constant)
+            result[name] = _undefined_ratios(name, groups, obstacle) if obstacle else _ratios(name, groups, reference)
     # If only the approved have outcomes, every group's error rates are 1, and a gap of 0 would pass for fairness.
-    one_sided = ONE_SIDED_LABELS if _all_alike(compared, GAPS["equalized_odds_gap"]) else None
+    one_sided = ONE_SIDED_LABELS if all_alike(groups, GAPS["equalized_odds_gap"]) else None
     for name, rates in GAPS.items():
         if rates[0] in overall.rates:
             obstacle = too_few or uniform or (one_sided if "opportunity_rate" in rates else None)
@@ -81,40 +83,40 @@ def standardised_gap(groups: Sequence[Group], overall: Profile, outcome: Outcome
     return gap
 
 
-def pairs(count: int) -> int:
-    return count * (count - 1) // 2
+def all_alike(groups: Sequence[Group], rates: Sequence[str] = ("favourable_rate",)) -> bool:
+    """Whether these rates are all 0, or all 1, in the groups that are compared."""
+    found = (group.profile.rates.get(name) for group in groups if group.compared for name in rates)
+    return {rate.value for rate in found if rate and rate.total} in ({0}, {1})
 
 
-def _all_alike(groups: Sequence[Group], names: Sequence[str]) -> bool:
-    rates = [group.profile.rates.get(name) for group in groups for name in names]
-    return {rate.value for rate in rates if rate and rate.total} in ({0}, {1})
+def _against_rivals(
+    items: Sequence[Rate | Mean], candidates: Ints, comparisons: Sequence[int]
+) -> tuple[Bounded, Bounded, Bools]:
+    """All groups as a column, the highest of the candidates as a row, and where a group meets itself.
 
-
-def _bounded(items: Sequence[Rate | Mean], comparisons: int) -> Floats:
-    z = critical_value(comparisons)
-    return np.array([(item.value, *item.bounds(z)) for item in items]).T
-
-
-def _against_rivals(bounded: Floats, candidates: Ints) -> tuple[Bounded, Bounded, Bools]:
-    """All groups as a column, the highest of the candidates as a row, and where a group meets itself."""
+    The bounds have a layer for each number of comparisons that they must hold for.
+    """
+    values = np.array([item.value for item in items])
+    low, high = np.array([[item.bounds(z) for item in items] for z in map(critical_value, comparisons)]).transpose(
+        2, 0, 1
+    )
     if len(candidates) > RIVALS:
-        candidates = candidates[np.unique(np.argsort(-bounded[:, candidates], axis=1)[:, :RIVALS])]
-    itself = np.arange(bounded.shape[1])[:, None] == candidates
-    return tuple(bounded[:, :, None]), tuple(bounded[:, candidates]), itself
+        candidates = candidates[np.unique(np.argsort(-np.vstack([values, low, high])[:, candidates])[:, :RIVALS])]
+    own = values[:, None], low[:, :, None], high[:, :, None]
+    rivals = values[candidates], low[:, None, candidates], high[:, None, candidates]
+    return own, rivals, np.arange(len(items))[:, None] == candidates
 
 
 def _range(items: Sequence[Rate | Mean], groups: Sequence[Group], comparisons: int) -> Estimate:
     """Highest less lowest. Bounding every pair at once is what lets the interval reach 0 for equal groups."""
-    ends = {}
-    for count in {1, comparisons}:
-        own, rivals, itself = _against_rivals(_bounded(items, count), np.arange(len(items)))
-        ends[count] = [float(end[~itself].max(initial=0.0)) for end in difference_bounds(rivals, own)]
+    own, rivals, itself = _against_rivals(items, np.arange(len(items)), (comparisons, 1))
+    (low, _), (_, high) = difference_bounds(rivals, own)
     order = sorted(range(len(items)), key=lambda place: items[place].value)
-    top, bottom = items[order[-1]], items[order[0]]
+    bottom = items[order[0]]
     return Estimate(
-        value=top.less(bottom) if isinstance(top, Rate) and isinstance(bottom, Rate) else top.value - bottom.value,
-        low=ends[comparisons][0],
-        high=finite(ends[1][1]),
+        value=difference(items[order[-1]], bottom),
+        low=float(low[~itself].max(initial=0.0)),
+        high=finite(high[~itself].max(initial=0.0)),
         rows=bottom.rows,
         worst=groups[order[0]].name,
         versus=groups[order[-1]].name,
@@ -129,38 +131,42 @@ def _largest_gap(rates: Sequence[str], groups: Sequence[Group]) -> Estimate:
             reason = empty[0].profile.estimates[rate].note
             return undefined(f"{rate} is undefined for {listed((g.name for g in empty), 3)}: {reason}")
         gaps.append(_range([g.profile.rates[rate] for g in groups], groups, len(rates) * pairs(len(groups))))
-    low, high = max(gap.low or 0.0 for gap in gaps), max(gap.high or 0.0 for gap in gaps)
-    return replace(max(gaps, key=lambda gap: gap.value or 0.0), low=low, high=min(1.0, high))
+    largest = max(gaps, key=lambda gap: gap.value or 0.0)
+    largest.low, largest.high = max(gap.low or 0.0 for gap in gaps), min(1.0, max(gap.high or 0.0 for gap in gaps))
+    return largest
 
 
-def _ratios(name: str, rate: str, groups: Sequence[Group], reference: str | None, obstacle: str | None) -> Estimate:
-    known = [group for group in groups if group.known]
-    rates = [group.profile.rates[rate] for group in known]
-    compared = np.flatnonzero([group.compared for group in known])
-    stated = next((place for place, group in enumerate(compared) if known[group].name == reference), None)
-    if not obstacle:
-        ends = ratio_ends(np.array([rates[group].value for group in compared]), stated)
-        worst, base = (compared[end].item() for end in ends)
-        if not rates[base].hits:
-            cure = "; set --threshold or --reference" if name == "impact_ratio" else ""
-            obstacle = f"the {rate} of {listed([known[base].name])}, with which groups are compared, is 0{cure}"
+def _undefined_ratios(name: str, groups: Sequence[Group], reason: str) -> Estimate:
     for group in groups:
-        group.profile.estimates[name] = undefined(obstacle or "unknown rows are left out of ratios")
-    if obstacle:
-        return undefined(obstacle)
+        group.profile.estimates[name] = undefined(reason)
+    return undefined(reason)
+
+
+def _ratios(name: str, groups: Sequence[Group], reference: str | None) -> Estimate:
+    """The attribute's lowest ratio. Each group's own is added to its profile."""
+    known = [group for group in groups if group.known]
+    rates = [group.profile.rates[RATIOS[name]] for group in known]
+    compared = [place for place, group in enumerate(known) if group.compared]
+    stated = next((place for place in compared if known[place].name == reference), None)
+    worst = min(compared, key=lambda place: rates[place].value)
+    base = max(compared, key=lambda place: rates[place].value) if stated is None else stated
+    if not rates[base].hits:
+        reason = f"the {RATIOS[name]} of {listed([known[base].name])}, with which groups are compared, is 0"
+        return _undefined_ratios(name, groups, reason + "; set --threshold or --reference" * (name == "impact_ratio"))
+    _undefined_ratios(name, [group for group in groups if not group.known], "unknown rows are left out of ratios")
 
     # Without a reference, any other group may truly be the highest, and any pair the worst.
-    rivals = compared if stated is None else np.array([base])
-    for_one, for_all = (len(compared) - 1, pairs(len(compared))) if stated is None else (1, len(compared) - 1)
-    bounds = {count: _ratio_bounds(rates, rivals, count) for count in {1, for_one, for_all}}
-    for place, (group, own) in enumerate(zip(known, rates, strict=True)):
+    others = len(compared) - 1
+    rivals, for_one, for_all = (compared, others, pairs(len(compared))) if stated is None else ([base], 1, others)
+    (lows, _, _), (_, highs, joint_highs) = _ratio_bounds(rates, np.array(rivals), (1, for_one, for_all))
+    for group, own, low, high in zip(known, rates, lows, highs, strict=True):
         value = own.over(rates[base])
         group.profile.estimates[name] = Estimate(
             value=value,
-            low=min(bounds[1][0][place], value),
-            high=finite(max(bounds[for_one][1][place], value)),
+            low=min(low, value),
+            high=finite(max(high, value)),
             rows=own.rows,
-            p_value=None if place == base else fisher_p_value(own, rates[base]),
+            p_value=None if group is known[base] else fisher_p_value(own, rates[base]),
             versus=known[base].name,
         )
     each = [known[place].profile.estimates[name] for place in compared]
@@ -168,14 +174,16 @@ def _ratios(name: str, rate: str, groups: Sequence[Group], reference: str | None
     return replace(
         lowest,
         low=min(estimate.low or 0.0 for estimate in each),
-        high=max(lowest.value or 0.0, min(bounds[for_all][1][place] for place in compared)),
-        p_value=min(1.0, for_all * min(1.0 if e.p_value is None else e.p_value for e in each)),
+        high=max(lowest.value or 0.0, min(joint_highs[place] for place in compared)),
+        p_value=min(1.0, for_all * min(estimate.p_value for estimate in each if estimate.p_value is not None)),
         worst=known[worst].name,
         simultaneous=True,
     )
 
 
-def _ratio_bounds(rates: Sequence[Rate], rivals: Ints, comparisons: int) -> list[list[float]]:
+def _ratio_bounds(rates: Sequence[Rate], rivals: Ints, comparisons: Sequence[int]) -> list[list[list[float]]]:
     """The lower and the upper bounds of each rate over the highest of its rivals. Over itself, it is exactly 1."""
-    own, others, itself = _against_rivals(_bounded(rates, comparisons), rivals)
-    return [np.where(itself, 1, end).min(axis=1).tolist() for end in ratio_bounds(own, others)]
+    own, others, itself = _against_rivals(rates, rivals, comparisons)
+    ends = np.where(itself, np.inf, ratio_bounds(own, others)).min(axis=-1)
+    ends[..., rivals] = np.minimum(ends[..., rivals], 1)
+    return ends.tolist()

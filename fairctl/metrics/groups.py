@@ -57,7 +57,7 @@ def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> Iterat
     for name in DISTANCES:
         noise = scales if name == "ks" else scales * wider
         draws = chance.draws(name, float(scales[compared].max()))
-        alone, together = (chance.level(draws, np.ones(count)) for count in (1, compared.sum()))
+        alone, together = (chance.common_level(draws, count) for count in (1, int(compared.sum())))
         ceiling = 1.0 if name == "ks" else np.inf
         estimates = [group.profile.estimates[name] for group in groups]
         values = np.array([estimate.value for estimate in estimates])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -24,11 +24,22 @@ def critical_value(comparisons: int = 1) -> float:
     return NormalDist().inv_cdf(1 - 0.025 / max(1, comparisons))
 
 
+def pairs(count: int) -> int:
+    return count * (count - 1) // 2
+
+
 def _score_bound(share: float, reach: float) -> float:
     """The larger p at which (share - p)² = reach · p(1 - p)."""
     if share >= 1:
         return 1.0
     return (share + reach / 2 + math.sqrt(reach * (share * (1 - share) + reach / 4))) / (1 + reach)
+
+
+@lru_cache(1024)
+def _wilson(share: float, size: float, z: float, correction: float) -> tuple[float, float]:
+    """Cached, since one rate goes by several names, and into several gaps and ratios."""
+    step, reach = correction * 0.5 / size, z * z / size
+    return 1 - _score_bound(1 - share + step, reach), _score_bound(share + step, reach)
 
 
 def squared_weights(weights: Floats, counts: Floats | None) -> Floats:
@@ -46,30 +57,22 @@ class Rate:
 
     @property
     def value(self) -> float:
-        return min(1.0, self.hits / self.total)
+        return self.hits / self.total if self.hits < self.total else 1.0
 
     def over(self, other: "Rate") -> float:
         """One division of whole numbers, so that 2/3 over 5/6 is exactly 0.8."""
         return (self.hits * other.total) / (other.hits * self.total)
-
-    def less(self, other: "Rate") -> float:
-        """Likewise, so that a gap of exactly 0.1 meets a limit of 0.1."""
-        return (self.hits * other.total - other.hits * self.total) / (self.total * other.total)
 
     def bounds(self, z: float) -> tuple[float, float]:
         """Bounds from which to build those of a gap or ratio.
 
         Two rates' steps smooth each other out, so the continuity correction fades away between 50 and 100 rows.
         """
-        return self._wilson(z, min(1.0, max(0.0, 2 - self.size / 50)))
+        return _wilson(self.value, self.size, z, 0.0 if self.size >= 100 else min(1.0, 2 - self.size / 50))
 
     def own_bounds(self) -> tuple[float, float]:
         """With the whole continuity correction, which holds the level even for a rare outcome in a group of 20."""
-        return self._wilson(critical_value(), 1.0)
-
-    def _wilson(self, z: float, correction: float) -> tuple[float, float]:
-        value, step, reach = self.value, correction * 0.5 / self.size, z * z / self.size
-        return 1 - _score_bound(1 - value + step, reach), _score_bound(value + step, reach)
+        return _wilson(self.value, self.size, critical_value(), 1.0)
 
     def estimate(self, if_empty: str = "no rows") -> Estimate:
         if not self.total:
@@ -144,6 +147,13 @@ class Mean:
         return Estimate(value=self.value, low=finite(max(low, least)), high=finite(high), rows=self.rows)
 
 
+def difference(first: Rate | Mean, second: Rate | Mean) -> float:
+    if isinstance(first, Rate) and isinstance(second, Rate):
+        # One division of whole numbers, so that a gap of exactly 0.1 meets a limit of 0.1.
+        return (first.hits * second.total - second.hits * first.total) / (first.total * second.total)
+    return first.value - second.value
+
+
 def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
@@ -178,9 +188,9 @@ def ratio_bounds(first: Bounded, second: Bounded) -> tuple[Floats, Floats]:
 
     def lower(top: Bounded, bottom: Bounded) -> Floats:
         (a, a_low, _), (b, _, b_high) = top, bottom
-        inner = a_low * (2 * a - a_low)
-        root = np.sqrt(np.maximum((a * b) ** 2 - inner * b_high * (2 * b - b_high), 0))
-        return np.where(inner > 0, inner / (a * b + root), 0.0)
+        inner, product = a_low * (2 * a - a_low), a * b
+        root = np.sqrt(np.maximum(product * product - inner * b_high * (2 * b - b_high), 0))
+        return np.where(inner > 0, inner / (product + root), 0.0)
 
     with np.errstate(divide="ignore", invalid="ignore"):
         return lower(first, second), 1 / lower(second, first)
@@ -194,13 +204,15 @@ def fisher_p_value(first: Rate, second: Rate) -> float:
     size, other = max(1, round(first.size)), max(1, round(second.size))
     hits = round(first.value * size)
     total = hits + round(second.value * other)
-    # Outcomes further than this from the expected count have no weight in float64.
-    centre, reach = total * size // (size + other), 20 * math.isqrt(min(size, other)) + 40
+    centre, root = total * size // (size + other), math.isqrt(min(size, other))
+    # Further from the expected count, outcomes weigh nothing in float64: beside the one that was seen, or at all.
+    reach = 40 + min(2 * abs(hits - centre) + 5 * root, 20 * root)
     least, most = max(0, total - other, centre - reach), min(size, total, centre + reach)
     if not least <= hits <= most:
         return 0.0
     counts = np.arange(least, most, dtype=float)
     steps = np.log((size - counts) * (total - counts) / ((counts + 1) * (other - total + counts + 1)))
-    logs = np.concatenate([[0.0], steps.cumsum()])
+    logs = np.zeros(len(steps) + 1)
+    steps.cumsum(out=logs[1:])
     masses = np.exp(logs - logs.max())
     return float(masses[logs <= logs[hits - least] + 1e-7].sum() / masses.sum())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from fairctl.metrics.disparity import CONSTANT, TOO_FEW, Group
+from fairctl.metrics.disparity import CONSTANT, TOO_FEW, Group, all_alike
 from fairctl.metrics.performance import Profile
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.review.comparison import ByGroup, Comparison
@@ -65,8 +65,7 @@ def decision_obstacle(groups: Sequence[Group], comparison: Comparison | None) ->
     """Why no gap in decisions can be given, if none can."""
     if comparison is None:
         return TOO_FEW
-    rates = {rate.value for g in groups if g.compared and (rate := g.profile.rates.get("favourable_rate"))}
-    return UNIFORM if rates in ({0}, {1}) else None
+    return UNIFORM if all_alike(groups) else None
 
 
 def in_per_cent(scored: Scored) -> bool:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from fairctl.base.errors import quoted
 from fairctl.stats.estimate import Estimate, undefined
-from fairctl.stats.intervals import critical_value, finite
+from fairctl.stats.intervals import critical_value, finite, pairs
 
 ByGroup: TypeAlias = list[Estimate]
 
@@ -45,7 +45,7 @@ class Comparison:
         Controls can put another group on top, and a limit must then not pass because the reference is behind.
         """
         shown, places = ratios_in(self), [place for place, compared in enumerate(self.compared) if compared]
-        count = len(places) - 1 if self.stated else len(places) * (len(places) - 1) // 2
+        count = len(places) - 1 if self.stated else pairs(len(places))
         highest = max(places, key=lambda place: (shown[place].value or 0.0, place == self.reference))
         joint = replace(self, reference=self.reference if self.stated else highest, z=critical_value(count))
         each = shown if joint == self else ratios_in(joint)

@@ -2,26 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from fairctl.metrics.review.comparison import ByGroup, Comparison, exp
 from fairctl.stats.estimate import Estimate, undefined
-from fairctl.stats.intervals import Mean, Rate, difference_bounds, finite, ratio_bounds
+from fairctl.stats.intervals import Mean, Rate, difference, difference_bounds, finite, ratio_bounds
 from fairctl.stats.median import Median
 
 
 def gaps(items: Sequence[Rate | Mean], comparison: Comparison, unit: float = 1.0) -> ByGroup:
     """Each group less the reference."""
-    base, z = items[comparison.reference], comparison.z
-    bounded = (base.value, *base.bounds(z))
+    base = items[comparison.reference]
+    bounded = np.array([(item.value, *item.bounds(comparison.z)) for item in items])
+    lows, highs = (np.array(difference_bounds(tuple(bounded.T), tuple(bounded[comparison.reference]))) / unit).tolist()
 
     def gap(group: int) -> Estimate:
-        own = items[group]
-        value = own.less(base) if isinstance(own, Rate) and isinstance(base, Rate) else own.value - base.value
-        low, high = (finite(float(end) / unit) for end in difference_bounds((own.value, *own.bounds(z)), bounded))
-        return Estimate(value=value / unit, low=low, high=high, rows=own.rows)
+        value = difference(items[group], base) / unit
+        return Estimate(value=value, low=finite(lows[group]), high=finite(highs[group]), rows=items[group].rows)
 
     return comparison.each(gap, same=0.0)
 
@@ -57,10 +55,11 @@ def odds_ratios(rates: Sequence[Rate], comparison: Comparison) -> ByGroup:
         if bottom <= 0:
             reason = "the reference has no" if other.hits <= 0 else "the group has only"
             return undefined(f"{reason} favourable decisions, so the odds cannot be divided", own.rows)
-        cells = np.array([[rate.value * rate.size, (1 - rate.value) * rate.size] for rate in (own, other)])
-        cells += 0.5 * (top <= 0)
-        odds = cells[:, 0] / cells[:, 1]
-        estimate = comparison.normal(math.log(odds[0] / odds[1]), float((1 / cells).sum()), exp)
-        return replace(estimate, value=top / bottom, low=estimate.low if top > 0 else 0.0, rows=own.rows)
+        half = 0.5 * (top <= 0)
+        cells = [share * rate.size + half for rate in (own, other) for share in (rate.value, 1 - rate.value)]
+        log_ratio = math.log(cells[0] / cells[1] / (cells[2] / cells[3]))
+        estimate = comparison.normal(log_ratio, sum(1 / cell for cell in cells), exp)
+        estimate.value, estimate.low, estimate.rows = top / bottom, estimate.low if top > 0 else 0.0, own.rows
+        return estimate
 
     return comparison.each(ratio, same=1.0)
