@@ -143,6 +143,21 @@ def test_where_scores_miss_the_outcomes_is_found_among_the_labelled_rows():
     assert miss.rule == "kind = 1 and sex = F" and miss.low < 0.25 < miss.high and miss.group is None
 
 
+def test_decisions_in_words_are_spoken_of_as_a_share():
+    frame = borrowers(size=2000)
+    frame["score"] = np.where(frame.income < -0.5, "declined", "offered")
+    result = fairctl.explain(frame, sensitive="sex", features=FEATURES, selected="declined", favourable="low")
+    text = " ".join(result.render().split())
+    assert "Favourable: score other than 'declined'" in text and "0.5" not in text.partition("Findings")[0]
+    assert f"share with score of 'declined' is {gap_in(frame, frame.score == 'declined'):.3f} higher for 'F'" in text
+
+
+def test_among_many_equal_groups_no_gap_is_explained():
+    frame = borrowers(size=4000).assign(score=lambda frame: frame.income, team=np.arange(4000) % 40)
+    (sentence,) = fairctl.explain(frame, sensitive="team", features="income", min_rows=4000).sections()[1].lines
+    assert sentence == "No gap in mean score is clearly more than chance."
+
+
 def test_holms_correction():
     p_values = [0.04, 0.001, 0.3, 0.012, 0.012]
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])

@@ -101,8 +101,20 @@ def test_amounts_are_compared_in_money_and_per_cent_on_the_unfavourable_side():
 
 def test_raw_and_adjusted_gaps_stand_side_by_side():
     text = said(CASES / "pay_simpson.csv", score="salary", sensitive="gender", favourable="high", control="level")
-    assert re.search(r"\(4.0%\) lower for 'F'.*With level held equal, it is [\d,]+ \(10.0%\) lower", text)
+    assert re.search(r"\(4.0%\) lower for 'F'.*With level held equal, it is 10.0% lower", text)
     assert re.search(r"gap % adjusted gap adjusted % F .* -4.0% -[\d,]+ -10.0%", text)
+
+
+def test_amounts_of_zero_are_adjusted_in_money():
+    rows = grouped(A=[0, 100, 300] * 30, B=[50, 150, 350] * 30).with_columns(level=pl.Series(["x", "y", "z"] * 60))
+    text = said(rows, sensitive="g", favourable="high", control="level")
+    assert re.search(r"With level held equal, it is 50\.0+ lower for 'A'", text)
+
+
+def test_a_gap_has_the_digits_of_its_means():
+    text = said(grouped(A=[0.1426, 0.1434] * 50, B=[0.1322, 0.1330] * 50), sensitive="g", task="regression")
+    gap, own, other = re.search(r"is ([\d.]+) .*?\(([\d.]+) against ([\d.]+)\)", text).groups()
+    assert len(gap) == len(own) and float(gap) == pytest.approx(float(other) - float(own))
 
 
 def test_a_gap_that_vanishes_within_segments_is_said_to():

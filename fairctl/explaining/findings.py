@@ -1,6 +1,7 @@
 """What `explain` found: each feature's part of each gap, and the subgroups that fare worst."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from fairctl.base.errors import require
@@ -8,6 +9,7 @@ from fairctl.base.notes import Note
 from fairctl.base.version import VERSION
 from fairctl.metrics.record import Metric
 from fairctl.results.findings import Findings
+from fairctl.stats.estimate import Estimate
 
 UNEXPLAINED = "(unexplained)"
 
@@ -37,6 +39,10 @@ class Subgroup:
     p_value: float
     """After Holm's correction for all the rules that were tested."""
 
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(value=self.value, low=self.low, high=self.high)
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -48,6 +54,14 @@ class Gap:
     versus: str
     parts: list[Metric]
     """The largest first, and last what is unexplained."""
+
+    @property
+    def features(self) -> list[Metric]:
+        return self.parts[:-1]
+
+    @property
+    def unexplained(self) -> Metric:
+        return self.parts[-1]
 
     @property
     def value(self) -> float:
@@ -68,6 +82,11 @@ class ExplanationFindings(Findings):
     favourable: Literal["high", "low"] | None
     thresholds: dict[str, float | None]
     """With a cut-off, a subgroup's disparity is in the favourable rate. Without one, it is in the score."""
+    decisions: list[str]
+    """The score columns that hold decisions."""
+    selected: list[str]
+    weights: list[str]
+    """The columns of --weight and --exposure."""
     inferred: list[str]
     features: list[str]
     captured: dict[str, float]
@@ -83,7 +102,7 @@ class ExplanationFindings(Findings):
         named = {*self.scores, *(subgroup.score for subgroup in self.subgroups)}
         require(self.metrics and named == {*self.thresholds} == {*self.captured}, "the metrics do not match the scores")
 
-    @property
+    @cached_property
     def gaps(self) -> list[Gap]:
         """In the order of the scores and attributes, and within an attribute the widest first."""
         found: dict[tuple[str, str], dict[tuple[str, str], list[Metric]]] = {}

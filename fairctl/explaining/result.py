@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from fairctl.explaining.findings import ExplanationFindings, Subgroup
-from fairctl.explaining.layout import explanation_sections, explanation_sentences
+from fairctl.explaining.layout import explanation_sections
 from fairctl.render.layout import Section
 from fairctl.render.terminal import WIDTH
 
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 class Explanation(ExplanationFindings):
     def sections(self, *, detail: bool = False) -> list[Section]:
         return explanation_sections(self, detail=detail)
-
-    def sentences(self) -> list[str]:
-        """The drivers of each attribute's widest gap, and the surest subgroup, in plain words."""
-        return explanation_sentences(self)
 
     def subgroup_table(self) -> "pl.DataFrame":
         import polars as pl

@@ -30,6 +30,9 @@ class ExplanationV1(Schema):
     label: str | None
     favourable: Literal["high", "low"] | None
     thresholds: dict[str, float | None]
+    decisions: list[str]
+    selected: list[str]
+    weights: list[str]
     inferred: list[str]
     features: list[str]
     captured: dict[str, float]

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.findings import Finding, audit_findings
 from fairctl.auditing.views.gaps import Compared, beyond_chance
-from fairctl.auditing.views.sentences import gap_size, levels_in_words, points_words, ratio_words
+from fairctl.auditing.views.sentences import (
+    adjusted_words,
+    amount_between,
+    levels_in_words,
+    ratio_words,
+    side_of,
+    size_of,
+)
 from fairctl.metrics.record import Metric
 
 LEADING_CHECKS = 4
@@ -53,9 +60,8 @@ def _card(finding: Finding, compared: Compared, gap: Metric) -> Card:
         fewer = round(100 * (levels[1] - levels[0]), 1 if abs(levels[1] - levels[0]) < 0.1 else None)
         figure, words = ratio_words(gap.value), f"as often: {abs(fewer):g} {'more' if fewer < 0 else 'fewer'} in 100"
     else:
-        figure, words = gap_size(gap).split()
-        if gap.metric == "percent_gap":
-            words += f", by {gap_size(compared.get('mean_gap', gap.group)).split()[0]}"
+        amount = f", by {amount_between(compared, gap)}" if gap.metric == "percent_gap" else ""
+        figure, words = size_of(gap), side_of(gap) + amount
     title = f"By {compared.attribute}" + (f": {compared.score}" if compared.audit.scores[1:] else "")
     raw = Headline(figure, words, compared.confirms(gap))
     return Card(title, raw, _adjusted(compared, groups[0]), bars, finding.sentences)
@@ -66,6 +72,6 @@ def _adjusted(compared: Compared, group: str) -> Headline | None:
     if own is None or own.value is None:
         return None
     gap = compared.for_all_groups(own, len(compared.ranked()))
-    figure, words = (points_words(gap) if compared.decided else gap_size(gap)).split(" ", 1)
+    figure, words = adjusted_words(compared, gap)
     doubt = "" if beyond_chance(gap) else "; could be chance"
     return Headline(figure, f"{words} after controls{doubt}", compared.confirms(gap))

@@ -14,17 +14,16 @@ SMALL_SHARE = 0.02
 _WHOLE = ("count", "identical_conflicts")
 
 
-def digits_for(metrics: Sequence[Metric | None]) -> Digits:
+def _digits_for(metrics: Sequence[Metric | None]) -> Digits:
     first = next(filter(None, metrics), None)
     name = first.metric if first else ""
-    return Digits(
-        metrics, percent="percent" in name, signed=bool(first and first.versus and first.group) and "gap" in name
-    )
+    between_groups = bool(first and first.versus and first.group)
+    return Digits(metrics, percent="percent" in name, signed=between_groups and "gap" in name)
 
 
-def column(metrics: Sequence[Metric | None], *, intervals: bool = False, digits: Digits | None = None) -> list[str]:
+def column(metrics: Sequence[Metric | None], *, intervals: bool = False) -> list[str]:
     """Cells of one width, with the same decimals, so that they line up."""
-    digits = digits or digits_for(metrics)
+    digits = _digits_for(metrics)
     values = [_value(metric, digits) for metric in metrics]
     width = max(map(len, values), default=0)
     ends = [digits.interval(m) if intervals and m and not _is_reference(m) else "" for m in metrics]

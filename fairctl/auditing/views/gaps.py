@@ -52,7 +52,9 @@ class Compared:
     @cached_property
     def adjusted(self) -> str:
         """The measure with the controls held equal."""
-        return "adjusted_percent_gap" if self.measure == "percent_gap" else "adjusted_gap"
+        # An amount of 0 has no logarithm, and then only the gap in money can be adjusted.
+        in_per_cent = self.measure == "percent_gap" and self.ranked("adjusted_percent_gap")
+        return "adjusted_percent_gap" if in_per_cent else "adjusted_gap"
 
     def ranked(self, metric: str | None = None) -> list[str]:
         """The compared groups that have a figure, from the least favoured to the most."""
@@ -68,11 +70,13 @@ class Compared:
         return self.for_all_groups(others[0], len(found)) if others else None
 
     def for_all_groups(self, own: Metric, groups: int) -> Metric:
+        """One group's figure, with an interval that holds together with those of this many groups."""
         whole = self.get(own.metric)
         if whole and whole.simultaneous and whole.worst == own.group and whole.value == own.value:
             return replace(whole, group=own.group)
         pairs = groups - 1 if self.attribute in self.audit.references else groups * (groups - 1) // 2
-        stretch, value = 1.0 if own.simultaneous else critical_value(max(pairs, 1)) / critical_value(), own.value or 0.0
+        stretch = 1.0 if own.simultaneous else critical_value(pairs) / critical_value()
+        value = own.value or 0.0
         low, high = (None if end is None else value + stretch * (end - value) for end in (own.low, own.high))
         return replace(own, low=None if low is None else max(low, CATALOGUE[own.metric].range[0]), high=high)
 

@@ -9,22 +9,32 @@ from fairctl.render.text import Digits
 
 
 def attribute_sentences(compared: Compared) -> list[str]:
-    lead = f"By {compared.attribute}{' (inferred)' * (compared.attribute in compared.audit.inferred)}, "
     worst, ranked = compared.worst(compared.measure), compared.ranked()
-    if worst and not compared.decided and abs(worst.value or 0) < 1e-12:
-        sentences = [f"{lead}no group's mean {compared.score} is less favourable than that of {quoted(worst.versus)}."]
-    elif worst:
-        sentences = [lead + gap_words(compared, worst) + ".", _claim(compared, worst), _weighted(compared, worst)]
-    elif (obstacle := _obstacle(compared)) or len(ranked) < 2:
-        sentences = [f"{lead}groups cannot be compared: {obstacle or 'there are fewer than two'}."]
-    else:
-        figures = levels_in_words(compared, ranked[0], ranked[-1])
-        name = "the favourable rate" if compared.decided else f"mean {compared.score}"
-        sentences = [f"{lead}{name} is {figures[0]} for {quoted(ranked[0])} and {figures[1]} for {quoted(ranked[-1])}."]
+    inferred = " (inferred)" if compared.attribute in compared.audit.inferred else ""
+    sentences = [f"By {compared.attribute}{inferred}, {_comparison(compared, worst)}."]
+    if worst and not _is_level(compared, worst):
+        sentences += [_claim(compared, worst), _weighted(compared, worst)]
     if ranked[1:] and compared.hides(compared.level):
         sentences.append(f"This leaves out groups of under {LEAST_ROWS} rows.")
     sentences += [_adjusted(compared), _pooled(compared), _opportunity(compared), _last_score(compared)]
     return [sentence for sentence in sentences if sentence]
+
+
+def _is_level(compared: Compared, worst: Metric) -> bool:
+    return not compared.decided and abs(worst.value or 0) < 1e-12
+
+
+def _comparison(compared: Compared, worst: Metric | None) -> str:
+    if worst and _is_level(compared, worst):
+        return f"no group's mean {compared.score} is less favourable than that of {quoted(worst.versus)}"
+    if worst:
+        return gap_words(compared, worst)
+    ranked = compared.ranked()
+    if (obstacle := _obstacle(compared)) or len(ranked) < 2:
+        return f"groups cannot be compared: {obstacle or 'there are fewer than two'}"
+    least, most = levels_in_words(compared, ranked[0], ranked[-1])
+    name = "the favourable rate" if compared.decided else f"mean {compared.score}"
+    return f"{name} is {least} for {quoted(ranked[0])} and {most} for {quoted(ranked[-1])}"
 
 
 def gap_words(compared: Compared, gap: Metric) -> str:
@@ -35,8 +45,35 @@ def gap_words(compared: Compared, gap: Metric) -> str:
             f"{quoted(group)} gets the favourable decision {ratio_words(gap.value)} as often as {quoted(versus)} "
             f"({own} against {other})"
         )
-    sizes = gap_size(compared.get("mean_gap", group), gap)
-    return f"mean {compared.score} is {sizes} for {quoted(group)} than for {quoted(versus)} ({own} against {other})"
+    amount = amount_between(compared, gap)
+    size = f"{amount} ({size_of(gap)})" if gap.metric == "percent_gap" else amount
+    return (
+        f"mean {compared.score} is {size} {side_of(gap)} for {quoted(group)} than for {quoted(versus)} "
+        f"({own} against {other})"
+    )
+
+
+def amount_between(compared: Compared, gap: Metric) -> str:
+    """The gap between two groups' means, with as many decimals as the means have."""
+    means = [compared.get("mean", group) for group in (gap.group, gap.versus)]
+    return Digits(means).number(abs(compared.value("mean_gap", gap.group) or 0))
+
+
+def size_of(gap: Metric) -> str:
+    """In the score's own units, or in per cent."""
+    return Digits([gap], percent="percent" in gap.metric).number(abs(gap.value or 0))
+
+
+def side_of(gap: Metric) -> str:
+    return "lower" if (gap.value or 0) < 0 else "higher"
+
+
+def adjusted_words(compared: Compared, gap: Metric) -> tuple[str, str]:
+    """An adjusted gap's size, and the words that follow it."""
+    if not compared.decided:
+        return size_of(gap), side_of(gap)
+    points = Digits([gap], percent=True).number(abs(gap.value or 0)).removesuffix("%")
+    return points, f"points {'less' if (gap.value or 0) < 0 else 'more'} often"
 
 
 def ratio_words(ratio: float | None) -> str:
@@ -47,11 +84,6 @@ def ratio_words(ratio: float | None) -> str:
         if mark - 0.005 <= ratio < mark:
             return f"{min(ratio, mark - 0.001):.1%}"
     return f"{ratio:.0%}"
-
-
-def points_words(gap: Metric) -> str:
-    size = Digits([gap], percent=True).number(abs(gap.value or 0)).removesuffix("%")
-    return f"{size} points {'less' if (gap.value or 0) < 0 else 'more'} often"
 
 
 def span(metric: Metric, *, points: bool = False) -> str:
@@ -68,16 +100,6 @@ def levels_in_words(compared: Compared, *groups: str, metric: str | None = None)
     return [digits.number(level.value if level else None) for level in found]
 
 
-def gap_size(*gaps: Metric | None) -> str:
-    """A gap in the score's own units and in per cent, as in "14,088 (12.2%) lower"."""
-    known = {gap.metric: gap for gap in gaps if gap and gap.value is not None}.values()
-    sizes = [Digits([gap], percent="percent" in gap.metric).number(abs(gap.value or 0)) for gap in known]
-    signs = {(gap.value or 0) < 0 for gap in known}
-    # A gap in money and one in per cent come from two fits, and near zero they can differ in sign.
-    size = sizes[-1] if len(sizes) == 1 or len(signs) > 1 else f"{sizes[0]} ({sizes[1]})"
-    return f"{size} {'lower' if ([*known][-1].value or 0) < 0 else 'higher'}"
-
-
 def _chance(gap: Metric, *, points: bool = False) -> str:
     if gap.low == gap.high:
         return "without an interval, so chance cannot be ruled out"
@@ -85,16 +107,15 @@ def _chance(gap: Metric, *, points: bool = False) -> str:
 
 
 def _claim(compared: Compared, worst: Metric) -> str:
-    best = compared.ranked()[-1]
     if not compared.decided:
         return f"That is {_chance(worst)}."
-    top = compared.value("favourable_rate", best) or 0.0
-    if top > (compared.value("favourable_rate", worst.versus) or 0.0):
-        lowest = compared.ranked()[0]
-        ratio = ratio_words((compared.value("favourable_rate", lowest) or 0.0) / top)
+    least, *_, most = compared.ranked()
+    lowest, highest, reference = (compared.value("favourable_rate", g) or 0.0 for g in (least, most, worst.versus))
+    if highest > reference:
+        # The guideline is about the most favoured group, so it is not cited against another.
         return (
-            f"That is {_chance(worst)}. Against the most favoured group, {quoted(best)}, "
-            f"{quoted(lowest)} is at {ratio}."
+            f"That is {_chance(worst)}. Against the most favoured group, {quoted(most)}, "
+            f"{quoted(least)} is at {ratio_words(lowest / highest)}."
         )
     if (worst.value or 0.0) < FOUR_FIFTHS:
         certain = worst.high is not None and worst.high < FOUR_FIFTHS
@@ -135,11 +156,9 @@ def _adjusted(compared: Compared) -> str:
         notes = (compared.get(compared.adjusted, group) for group in compared.ranked())
         reason = next((found.note for found in notes if found and found.note), "no two groups can be compared")
         return f"{lead}the gap is not shown: {reason}."
-    if compared.decided:
-        finding = f"{quoted(worst.group)} gets it {points_words(worst)}"
-    else:
-        size = gap_size(compared.get("adjusted_gap", worst.group), worst)
-        finding = f"it is {size} for {quoted(worst.group)}"
+    # The gaps in money and in per cent come from two fits, so the sentence gives only one.
+    size, group = " ".join(adjusted_words(compared, worst)), quoted(worst.group)
+    finding = f"{group} gets it {size}" if compared.decided else f"it is {size} for {group}"
     return f"{lead}{finding}, which is {_chance(worst, points=compared.decided)}."
 
 
@@ -168,4 +187,5 @@ def _last_score(compared: Compared) -> str:
         return f"With {last.score}, no gap can be given."
     if last.decided:
         return f"With {last.score}, the lowest ratio is {ratio_words(worst.value)} {span(worst)}."
-    return f"Mean {last.score} is {gap_size(worst)} for {quoted(worst.group)} {span(worst)}".rstrip() + "."
+    groups = f"for {quoted(worst.group)} than for {quoted(worst.versus)}"
+    return f"Mean {last.score} is {size_of(worst)} {side_of(worst)} {groups} {span(worst)}".rstrip() + "."

@@ -24,7 +24,9 @@ HEADINGS = {
 LEGEND = {
     "favourable": "the share with the favourable decision",
     "opportunity": "the favourable rate of those whose true outcome is the good one",
+    "adjusted %": "from a fit of the logarithm, so it can differ from the adjusted gap's share of the mean",
     "A/E": "actual over expected",
+    "w1": "the mean distance between a group's scores and everyone's, for the furthest group",
     "labelled": "the share whose outcome is known; error rates miss anyone wrongly turned down among the rest",
 }
 
@@ -70,8 +72,8 @@ def _columns(compared: Compared, *, alone: bool) -> dict[str, bool]:
 def telling_groups(compared: Compared, most: int) -> list[str]:
     """All groups or, of too many, the least favoured, the most favoured and the reference, in their usual order."""
     groups, ranked = compared.audit.groups[compared.attribute], compared.ranked()
-    first = [*ranked[-1:], compared.audit.references.get(compared.attribute), *ranked, *groups]
-    kept = set(list(dict.fromkeys(filter(None, first)))[:most])
+    by_priority = [*ranked[-1:], compared.audit.references.get(compared.attribute), *ranked, *groups]
+    kept = set(list(dict.fromkeys(filter(None, by_priority)))[:most])
     return [group for group in groups if group in kept]
 
 
@@ -90,4 +92,5 @@ def headline_gaps(audit: AuditFindings, attribute: str) -> list[str]:
 
 def legend(tables: Sequence[Section], *skipped: str) -> str:
     shown = {heading for table in tables for heading in table.header} - {*skipped}
+    shown |= {"w1" for table in tables for line in table.lines if "w1" in line.split()}
     return " ".join(f"{heading}: {meaning}." for heading, meaning in LEGEND.items() if heading in shown)

@@ -47,15 +47,27 @@ def terms(audit: AuditFindings) -> str:
 
 
 def _rule(audit: AuditFindings, score: str) -> str:
-    """What makes a score favourable, to follow its name."""
-    column, threshold, low = audit.columns[score], audit.thresholds[score], audit.outcome.low_is_favourable
+    column = audit.columns[score]
+    threshold, low = audit.thresholds[score], audit.outcome.low_is_favourable
     if not is_decided(audit, score):
-        return "when low" if low else "when high"
-    if column.kind == "decision" and audit.selected:
-        return f"{'other than' if low else 'of'} {listed(audit.selected)}"
+        return cut_off_rule(None, low)
     if column.kind == "decision" or threshold is None:
-        return f"{f'with {column.decisions} ' if column.decisions else ''}of {'0 (no)' if low else '1 (yes)'}"
-    rule = f"{'<' if low else '>='} {threshold:.12g}"
+        return decision_rule(audit.selected, low)
+    rule = cut_off_rule(threshold, low)
     if column.cut_off == "approve":
         return f"{rule}, which approves {audit.value('favourable_rate', score=score) or 0:.1%}"
     return f"{rule}, as in {column.decisions}" if column.decisions else rule
+
+
+def cut_off_rule(threshold: float | None, low: bool) -> str:
+    """What makes a score favourable, to follow its name."""
+    if threshold is None:
+        return "when low" if low else "when high"
+    return f"{'<' if low else '>='} {threshold:.12g}"
+
+
+def decision_rule(selected: Sequence[str], low: bool) -> str:
+    """The same for a column of decisions."""
+    if selected:
+        return f"{'other than' if low else 'of'} {listed(selected)}"
+    return "of 0 (no)" if low else "of 1 (yes)"

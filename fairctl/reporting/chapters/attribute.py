@@ -13,10 +13,8 @@ from fairctl.render.layout import Section
 from fairctl.reporting.charts import Chart, Dots, Part
 
 MOST_GROUPS = 50
-_RAW_AND_ADJUSTED = (
-    ("mean_gap", "adjusted_gap", "odds_ratio", "adjusted_odds_ratio"),
-    ("mean_gap", "adjusted_gap", "percent_gap", "adjusted_percent_gap"),
-)
+_IN_ODDS = ("mean_gap", "adjusted_gap", "odds_ratio", "adjusted_odds_ratio")
+_IN_PER_CENT = ("mean_gap", "adjusted_gap", "percent_gap", "adjusted_percent_gap")
 
 
 def largest_groups(audit: AuditFindings, attribute: str, most: int) -> list[str]:
@@ -75,12 +73,12 @@ def _levels(each: Sequence[Compared], groups: list[str]) -> list[Chart]:
             for one in decided
             if one.value("impact_ratio") is not None and (top := one.value("favourable_rate", one.ranked()[-1]))
         }
-        caption = "A dot left of the dashed line is under four-fifths of the most favoured group's rate. " * bool(
-            guides
-        )
+        caption = "Bars are 95% intervals."
+        if guides:
+            caption = f"A dot left of the dashed line is under four-fifths of the most favoured group's rate. {caption}"
         drawing = _dots(decided, "favourable_rate", groups, "gets the favourable decision", guides)
         title = "Who gets the favourable decision"
-        charts.append(Chart(f"rates-{attribute}", title, f"{caption}Bars are 95% intervals.", drawing))
+        charts.append(Chart(f"rates-{attribute}", title, caption, drawing))
     if amounts := [one for one in each if not one.decided]:
         side = "Left" if each[0].audit.outcome.low_is_favourable else "Right"
         axis = f"mean {amounts[0].score if len(amounts) == 1 else 'amount'}"
@@ -91,7 +89,7 @@ def _levels(each: Sequence[Compared], groups: list[str]) -> list[Chart]:
 
 
 def _gaps(compared: Compared, groups: list[str]) -> list[Chart]:
-    raw = "mean_gap" if compared.decided else compared.measure
+    raw = "percent_gap" if compared.adjusted == "adjusted_percent_gap" else "mean_gap"
     worst = compared.worst(raw)
     if worst is None or not compared.has(compared.adjusted):
         return []
@@ -149,4 +147,4 @@ def _raw_and_adjusted(compared: Compared, groups: list[str]) -> list[Section]:
     if not compared.has("adjusted_gap") or not groups:
         return []
     title = f"{compared.score} by {compared.attribute}: raw, and with {in_words(compared.audit.controls)} held equal"
-    return metric_tables(compared, title, _RAW_AND_ADJUSTED[not compared.decided], groups)
+    return metric_tables(compared, title, _IN_ODDS if compared.decided else _IN_PER_CENT, groups)

@@ -10,11 +10,11 @@ from fairctl.reporting.settings import ReportSettings
 
 def comparison_contents(result: Comparison, settings: ReportSettings) -> Contents:
     intro = (
-        "lr is a plain logistic regression. ifda also smooths over the new rows while it trains; "
+        "lr is the model with no fairness penalty. ifda also smooths over the new rows while it trains; "
         "ifrt is trained first and then fine-tuned on them."
     )
     part = Part("Methods compared", intro, tables=comparison_sections(result), sentences=comparison_sentences(result))
-    for name in ("auc", "roughness", "fnr", "nfg"):
+    for name in ("auc", "gini", "deviance", "roughness", "fnr", "nfg"):
         found = [result.get(name, score=score) for score in result.scores]
         if any(metric and metric.value is not None for metric in found):
             part.charts.append(

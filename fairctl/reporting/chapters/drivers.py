@@ -5,25 +5,26 @@ from fairctl.explaining.explain import explain_inputs
 from fairctl.explaining.findings import UNEXPLAINED, Gap, Subgroup
 from fairctl.explaining.layout import SHOWN_FEATURES, SHOWN_GROUPS, SHOWN_SUBGROUPS, driver_sections, subgroup_sections
 from fairctl.explaining.result import Explanation
+from fairctl.explaining.sentences import explanation_sentences, mean_of, terms
 from fairctl.metrics.outcome import Outcome
 from fairctl.reporting.charts import Bars, Chart, Dots, Part
 from fairctl.reporting.contents import Contents, Examined
 from fairctl.reporting.settings import ReportSettings
-from fairctl.stats.estimate import Estimate
 
 
 def explanation_parts(examined: Examined) -> list[Part]:
     if examined.individual is None or not examined.audit.attributes:
         return []
     explanation = explain_inputs(examined.inputs, examined.individual.described.columns, examined.runner)
-    return _parts(explanation) if explanation else []
+    # The first screen's other findings are on the first score too.
+    return _parts(explanation, explanation.scores[0]) if explanation else []
 
 
 def explanation_contents(explanation: Explanation, settings: ReportSettings) -> Contents:
-    return Contents(_parts(explanation))
+    return Contents(_parts(explanation, explanation.scores[-1]), terms(explanation))
 
 
-def _parts(explanation: Explanation) -> list[Part]:
+def _parts(explanation: Explanation, leading_score: str) -> list[Part]:
     gaps: dict[tuple[str, str], list[Gap]] = {}
     for gap in explanation.gaps:
         gaps.setdefault((gap.score, gap.attribute), []).append(gap)
@@ -31,23 +32,24 @@ def _parts(explanation: Explanation) -> list[Part]:
         "What drives the gaps",
         "A feature drives a gap if the score responds to it and the groups differ in it. The parts sum to the gap in "
         "mean score. A feature that the score ignores has no part, however well it reveals the group.",
-        [_driver_chart(gap, Outcome(explanation.favourable)) for own in gaps.values() for gap in own[:SHOWN_GROUPS]],
+        [_driver_chart(explanation, gap) for own in gaps.values() for gap in own[:SHOWN_GROUPS]],
         appendix=driver_sections(explanation),
-        sentences=explanation.sentences(),
+        sentences=explanation_sentences(explanation, leading_score),
         in_sample=["the drivers"],
     )
     return [drivers, Part("Subgroups", charts=_subgroup_charts(explanation), tables=subgroup_sections(explanation))]
 
 
-def _driver_chart(gap: Gap, outcome: Outcome) -> Chart:
-    *features, rest = gap.parts
-    parts = {part.feature or "": part.value or 0.0 for part in features[:SHOWN_FEATURES]}
-    if others := features[SHOWN_FEATURES:]:
+def _driver_chart(explanation: Explanation, gap: Gap) -> Chart:
+    outcome = Outcome(explanation.favourable)
+    parts = {part.feature or "": part.value or 0.0 for part in gap.features[:SHOWN_FEATURES]}
+    if others := gap.features[SHOWN_FEATURES:]:
         parts[f"({len(others)} more)"] = sum(part.value or 0.0 for part in others)
-    parts[UNEXPLAINED] = rest.value or 0.0
+    parts[UNEXPLAINED] = gap.unexplained.value or 0.0
     side = "right" if outcome.low_is_favourable else "left"
     caption = f"{quoted(gap.group)} less {quoted(gap.versus)}. A bar to the {side} works against {quoted(gap.group)}."
-    drawing = Bars(list(parts), list(parts.values()), f"part of the gap in mean {gap.score}", sign=outcome.sign)
+    axis = f"part of the gap in {mean_of(explanation, gap.score)}"
+    drawing = Bars(list(parts), list(parts.values()), axis, sign=outcome.sign)
     return Chart(f"drivers-{gap.attribute}-{gap.group}-{gap.score}", f"{gap.attribute}: {gap.group}", caption, drawing)
 
 
@@ -62,7 +64,7 @@ def _subgroup_charts(explanation: Explanation) -> list[Chart]:
         decided = explanation.thresholds[first.score] is not None
         drawing = Dots(
             [one.rule for one in shown],
-            {"": [Estimate(value=one.value, low=one.low, high=one.high) for one in shown]},
+            {"": [one.estimate for one in shown]},
             f"gap in {'the favourable rate' if decided else first.score}",
             {"the gap among everyone": first.overall},
             decided,

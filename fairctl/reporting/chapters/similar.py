@@ -18,10 +18,14 @@ def similar_part(audit: Audit, individual: "IndividualAudit | None") -> Part:
         return part
     part.intro = (
         "Roughness is the figure to watch: 0 means that similar people get the same score, and 1 that they differ as "
-        "much as strangers do. Prediction consistency can mislead: a model that ignores the sensitive column, or gives "
-        "everyone the same decision, scores a perfect 1 however it treats people. So read it beside roughness and nfg, "
-        "the gain over the same model with no penalty."
+        "much as strangers do."
     )
+    if any(audit.get("prediction_consistency", attribute) for attribute in audit.attributes):
+        part.intro += (
+            " Prediction consistency can mislead: a model that ignores the sensitive column, or gives everyone the "
+            "same decision, scores a perfect 1 however it treats people. So read it beside roughness and nfg, the gain "
+            "over the same model with no penalty."
+        )
     part.tables.append(individual_table(audit, "", first=["roughness", "nfg"]))
     part.charts += _gap_by_distance(audit, individual) if individual else []
     for attribute in audit.groups:
@@ -46,6 +50,6 @@ def _gap_by_distance(audit: Audit, individual: "IndividualAudit") -> list[Chart]
         distance, mean, high = gap_by_distance(individual.pairs.some_pairs, judged.scores)
         if len(distance) > 1:
             series |= {f"{score}, mean": (distance, mean), f"{score}, 95th percentile": (distance, high)}
-    caption = "Pairs of people, from the most alike on the left. A fair model starts near zero and rises gently."
+    caption = "Pairs of people, from the most alike on the left. If like people are treated alike, it starts near zero."
     drawing = Lines({"": series}, "distance between two people", "gap between their scores", markers=True)
     return [Chart("score-gap", "Score gap against distance", caption, drawing)] if series else []
