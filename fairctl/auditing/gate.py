@@ -58,7 +58,7 @@ class Gate:
         if audit.columns[audit.scores[-1]].cut_off == "assumed":
             self._doubt_the_cut_off(checker, at_quartiles)
         if self._earlier:
-            from fairctl.auditing.regression import regressions
+            from fairctl.auditing.against.regressions import regressions
 
             audit.checks += regressions(self._earlier, checker, settings, notes)
         audit.passed = not any(map(audit.blocked_by, audit.checks))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fairctl.auditing.cut_offs import set_cut_offs
 from fairctl.auditing.findings import ScoreColumn
 from fairctl.auditing.groupings import references
-from fairctl.auditing.review.inputs import ReviewInputs, read_review_inputs, review_columns
+from fairctl.auditing.review.inputs import ReviewInputs, read_review_inputs
 from fairctl.auditing.scores import USUAL_SCORES, read_scores
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
@@ -18,6 +18,7 @@ from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.groups import Attribute, parse_attributes, read_attributes
 from fairctl.tables.columns.labels import Labels, read_labels
+from fairctl.tables.columns.membership import membership_columns
 from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
 from fairctl.tables.columns.weights import Weights, read_weights
 from fairctl.tables.io.source import Data, open_table
@@ -56,7 +57,8 @@ class AuditInputs:
     def roles(self) -> list[str]:
         """The columns that are no features, apart from the sensitive ones."""
         settings = self.settings
-        named = [self.label, settings.id, settings.baseline, *settings.weight_columns, *self.review.columns]
+        named = [self.label, settings.id, settings.baseline, *settings.weight_columns]
+        named += membership_columns(settings.membership)
         return [name for name in (*named, *self.scored, *map(decision_name, self.scored)) if name]
 
 
@@ -72,9 +74,8 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
         f"{table.origin.name} has {counted(table.rows, 'row')}, and --expect-rows asks for at least {expected:,}.",
     )
     attributes = parse_attributes(settings.sensitive)
-    if (
-        fitted := model.sensitive if model else repair.attributes if repair else []
-    ) and "sensitive" not in settings.given:
+    if "sensitive" not in settings.given:
+        fitted = model.sensitive if model else repair.attributes if repair else []
         attributes = [Attribute(a.column, list(a.cuts)) for a in fitted if _has(table, a.column, notes)]
     settings = settings.of(_known_from(model, repair, table, settings, notes) | dict(settings.given))
     settings.require_consistent(has_groups=bool(attributes or settings.membership))
@@ -90,8 +91,10 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
         for name, values in scores.items()
     }
     columns = set_cut_offs(table, scored, settings, notes)
-    review = read_review_inputs(table, settings, notes)
-    groups = _read_groups(table, attributes, review, notes)
+    groups = read_attributes(table, attributes)
+    review = read_review_inputs(table, settings, groups, notes)
+    groups |= review.certain
+    _warn_of_unknown(groups, notes)
     names = {name: found.names for name, found in groups.items()}
     names |= {inferred.attribute: inferred.groups for inferred in review.memberships}
     inputs = AuditInputs(
@@ -138,7 +141,8 @@ def _wanted(settings: AuditSettings, model: "Model | None", repair: "SavedRepair
         *(attribute.column for attribute in attributes),
         *segment_columns(settings.by),
         *settings.features,
-        *review_columns(settings),
+        *settings.control,
+        *membership_columns(settings.membership),
         *([model.label, model.exposure, *model.columns] if model else []),
         *(repair.columns() if repair else []),
     ]
@@ -190,20 +194,10 @@ def _read_labels(table: Table, settings: AuditSettings, scores: dict[str, Floats
     return labels
 
 
-def _read_groups(
-    table: Table, attributes: list[Attribute], review: ReviewInputs, notes: Notes
-) -> dict[str, Categories]:
-    groups = read_attributes(table, attributes)
-    for name in (*review.certain, *(inferred.attribute for inferred in review.memberships)):
-        require(
-            name_key(name) not in map(name_key, groups),
-            f"{quoted(name)} is in both --sensitive and --membership. Give the inferred one another name.",
-        )
-    groups |= review.certain
+def _warn_of_unknown(groups: dict[str, Categories], notes: Notes) -> None:
     for name, found in groups.items():
         if BLANK in found.names:
             notes.warn(
                 f"{quoted(name)} is not known in {counted(int(found.counts[-1]), 'row')}, "
                 "shown as unknown and left out of gaps and ratios."
             )
-    return groups

@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from fairctl.auditing.review.settings import ReviewSettings
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
 from fairctl.base.options import COLUMNS, Level, Names, Numbers, Option
 from fairctl.base.settings import Seeded, Settings
 from fairctl.metrics.settings import DECISIONS, Approve, Favourable
-from fairctl.tables.settings import Label, Positive, Sensitive, SimilaritySettings, TableSettings, WeightSettings
+from fairctl.tables.settings import (
+    FeatureSettings,
+    Inferred,
+    Label,
+    Positive,
+    Sensitive,
+    SimilaritySettings,
+    TableSettings,
+    WeightSettings,
+)
 
 if TYPE_CHECKING:
     from fairctl.auditing.findings import AuditFindings
@@ -62,6 +70,30 @@ class ScoreSettings(Settings):
     def selected_values(self) -> tuple[Level, ...]:
         selected = self.selected
         return () if selected is None else (selected,) if isinstance(selected, str | int | float) else tuple(selected)
+
+
+class ReviewSettings(FeatureSettings):
+    """What turns an audit into a fair-lending or pay review."""
+
+    membership: Inferred = ()
+    by: Annotated[
+        Names,
+        Option(
+            COLUMNS,
+            "Repeat the audit in each segment of these columns. opened:month, :quarter or :year cuts a date.",
+            "COLS",
+        ),
+    ] = ()
+    control: Annotated[
+        Names, Option(COLUMNS, "Legitimate factors, such as grade. Gaps are also given with these held equal.", "COLS")
+    ] = ()
+    family: Annotated[
+        Literal["gaussian", "poisson", "gamma", "tweedie"] | None,
+        Option(COLUMNS, "gaussian, poisson, gamma or tweedie, for deviance. Default: as the label suggests.", "NAME"),
+    ] = None
+    power: Annotated[
+        float | None, Option(COLUMNS, "For --family tweedie, between 1 and 2. Default: 1.5.", "X", range=(1, 2))
+    ] = None
 
 
 class AuditSettings(SimilaritySettings, ReviewSettings, TableSettings, WeightSettings, ScoreSettings, Seeded):

@@ -1,11 +1,53 @@
 """Every metric, declared once. The gate, the renderers and the manual all read this list."""
 
-from fairctl.metrics.definition import ANY, POSITIVE, UNIT, Definition
-from fairctl.metrics.review.catalogue import DEFINITIONS as REVIEW_DEFINITIONS
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+Scope = Literal["overall", "attribute", "group"]
+UNIT = (0.0, 1.0)
+POSITIVE = (0.0, math.inf)
+ANY = (-math.inf, math.inf)
+_RELATIVE = (-1.0, math.inf)
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    section: str
+    limit_scope: Scope
+    """What a limit applies to when it names no attribute."""
+    better: Literal["high", "low"] | None
+    range: tuple[float, float]
+    needs: str
+    meaning: str
+    _: KW_ONLY
+    headline: bool = False
+    """Whether --against watches it."""
+    signed: bool = False
+    """Whether a group's value has a sign, so that a ceiling holds its size in either direction."""
+    ratio: bool = False
+    """Whether an attribute's value is the lowest of its groups' ratios, so that a ceiling must look at each group."""
+    directed: bool = False
+    """Whether a limit on it means nothing until --favourable is given."""
+    decided: bool = False
+    """Whether it compares groups at the cut-off."""
+
+    @property
+    def needs_cut_off(self) -> bool:
+        return "--threshold" in self.needs
+
+    @property
+    def uses_cut_off(self) -> bool:
+        return self.decided or self.needs_cut_off
+
 
 _DECIDED = "--threshold"
 _BOTH = "--label with two classes, and --threshold"
 _GROUPS = "--sensitive"
+_GROUPS_DECIDED = "--sensitive, and --threshold"
+_AMOUNTS = "--sensitive, and amounts that are not negative"
+_PRICED = "--label with amounts"
 _PAIRS = "--model or --features"
 
 # fmt: off
@@ -106,7 +148,35 @@ _DEFINITIONS = [
                "How well all features predict the attribute on held-back rows; 0.5 is not at all"),
     Definition("proxy_feature_auc", "proxies", "attribute", "low", UNIT, _PAIRS,
                "The same for one feature; the strongest five"),
+    Definition("gini", "performance", "overall", "high", (-1, 1), _PRICED,
+               "How well the scores rank the amounts; 0 is chance, 1 is the amounts' own order", headline=True),
+    Definition("deviance", "performance", "overall", "low", POSITIVE, _PRICED,
+               "Mean deviance under --family, per unit of exposure"),
+    Definition("mean_gap", "review", "group", None, ANY, _GROUPS,
+               "The group less the reference: in the favourable rate if there are decisions, else in the mean score",
+               signed=True, decided=True),
+    Definition("adjusted_gap", "review", "group", None, ANY, "--control",
+               "mean_gap with the controls held equal", signed=True, decided=True),
+    Definition("odds_ratio", "review", "attribute", "high", POSITIVE, _GROUPS_DECIDED,
+               "Odds of the favourable decision over the reference's; for an attribute, the lowest",
+               ratio=True, directed=True, decided=True),
+    Definition("adjusted_odds_ratio", "review", "attribute", "high", POSITIVE, "--control, and --threshold",
+               "odds_ratio with the controls held equal", ratio=True, directed=True, decided=True),
+    Definition("percent_gap", "review", "group", None, _RELATIVE, _AMOUNTS,
+               "Mean amount over the reference's, less 1; -0.04 is 4% less", signed=True),
+    Definition("median_percent_gap", "review", "group", None, _RELATIVE, _AMOUNTS,
+               "The same for the median", signed=True),
+    Definition("adjusted_percent_gap", "review", "group", None, _RELATIVE, "--control, and amounts above 0",
+               "percent_gap with the controls held equal, from a regression of the logarithm", signed=True),
+    Definition("within_impact_ratio", "review", "attribute", "high", POSITIVE, "--by, and --threshold",
+               "impact_ratio within the segments, pooled by Mantel and Haenszel's method",
+               ratio=True, directed=True, decided=True),
+    Definition("impact_ratio_weighted", "review", "attribute", "high", POSITIVE, "--membership, and --threshold",
+               "impact_ratio with the probabilities as weights: the usual estimate, which understates gaps",
+               ratio=True, directed=True, decided=True),
+    Definition("gap_contribution", "drivers", "group", None, ANY, "the explain command",
+               "One feature's part of the gap in mean score between the group and the reference", signed=True),
 ]
 # fmt: on
 
-CATALOGUE = {definition.name: definition for definition in (*_DEFINITIONS, *REVIEW_DEFINITIONS)}
+CATALOGUE = {definition.name: definition for definition in _DEFINITIONS}

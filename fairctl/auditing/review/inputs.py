@@ -1,16 +1,17 @@
 """What a review reads beyond the audit's own columns: controls, and probabilities of groups."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fairctl.auditing.review.settings import ReviewSettings
+from fairctl.auditing.settings import ReviewSettings
 from fairctl.base import limits
 from fairctl.base.errors import counted, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.features import Columns, Values, read_features
-from fairctl.tables.columns.membership import InferredGroups, parse_memberships
+from fairctl.tables.columns.membership import InferredGroups, read_memberships
 from fairctl.tables.table import Table
 
 FEW_VALUES = 20
@@ -24,30 +25,19 @@ class ReviewInputs:
     """The inferred attributes of which some row is uncertain."""
     certain: dict[str, Categories]
     """Those with only probabilities of 0 and 1, which are audited like any other attribute."""
-    columns: list[str]
-    """The columns of probabilities, which are never features."""
 
 
-def review_columns(settings: ReviewSettings) -> list[str]:
-    """Every column that a review will read."""
-    return [
-        *settings.control,
-        *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns),
-    ]
-
-
-def read_review_inputs(table: Table, settings: ReviewSettings, notes: Notes) -> ReviewInputs:
-    inputs = ReviewInputs(_read_controls(table, settings, notes), [], {}, [])
-    for proxy in parse_memberships(settings.membership):
-        groups = proxy.read(table)
-        inputs.columns += proxy.columns
+def read_review_inputs(table: Table, settings: ReviewSettings, known: Iterable[str], notes: Notes) -> ReviewInputs:
+    """`known` are the attributes in --sensitive."""
+    inputs = ReviewInputs(_read_controls(table, settings, notes), [], {})
+    for groups in read_memberships(table, settings.membership, known):
         if certain := groups.certain():
-            inputs.certain[proxy.attribute] = certain
+            inputs.certain[groups.attribute] = certain
             continue
         inputs.memberships.append(groups)
         if unknown := int((~groups.known).sum()):
             notes.warn(
-                f"{quoted(proxy.attribute)} has no probabilities in {counted(unknown, 'row')}, "
+                f"{quoted(groups.attribute)} has no probabilities in {counted(unknown, 'row')}, "
                 "shown as unknown and left out of gaps and ratios."
             )
     return inputs

@@ -1,6 +1,6 @@
 """Groups known only as probabilities, such as those that BISG gives for race."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -84,6 +84,21 @@ class Proxy:
             cure = f"Name every group's column, or give the rest a group of its own: --membership {quoted(whole)}."
         problem = f"the probabilities {listed(self.columns)} sum to {sums[row]:.4g}, and must sum to 1."
         raise table.error(self.columns[0], row, f"{problem} {cure}")
+
+
+def membership_columns(specs: Names | Mapping[str, Names]) -> list[str]:
+    return [column for proxy in parse_memberships(specs) for column in proxy.columns]
+
+
+def read_memberships(table: Table, specs: Names | Mapping[str, Names], known: Iterable[str]) -> list[InferredGroups]:
+    """`known` are the attributes in --sensitive."""
+    proxies, taken = parse_memberships(specs), set(map(name_key, known))
+    for proxy in proxies:
+        require(
+            name_key(proxy.attribute) not in taken,
+            f"{quoted(proxy.attribute)} is in both --sensitive and --membership. Give the inferred one another name.",
+        )
+    return [proxy.read(table) for proxy in proxies]
 
 
 def parse_memberships(specs: Names | Mapping[str, Names]) -> list[Proxy]:

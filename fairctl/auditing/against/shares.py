@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fairctl.auditing.baseline import now_unknown
+from fairctl.auditing.against.baseline import now_unknown
 from fairctl.auditing.checks import Checker, same_attribute
 from fairctl.auditing.findings import AuditFindings, Check
 from fairctl.base.errors import listed, quoted

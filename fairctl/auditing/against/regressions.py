@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.auditing.baseline import comparable, require_same_question
+from fairctl.auditing.against.baseline import comparable, require_same_question
+from fairctl.auditing.against.shares import group_checks
 from fairctl.auditing.checks import Checker, same_attribute
 from fairctl.auditing.findings import AuditFindings, Check
-from fairctl.auditing.group_watch import group_checks
 from fairctl.auditing.limits import Limit
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.errors import listed, require

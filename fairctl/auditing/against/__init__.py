@@ -1,0 +1,1 @@
+"""--against: an audit beside an earlier one."""
