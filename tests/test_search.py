@@ -62,11 +62,34 @@ def test_a_limit_takes_the_cheapest_that_clearly_meets_it_whichever_end_is_favou
         search(rows, favourable=end, min={"impact_ratio": 0.8}) for rows, end in ((OLD, "high"), (risk, "low"))
     )
     for result in (high, low):
-        meeting = [own for own in result.candidates if own.get("impact_ratio", "sex").low >= 0.8]
+        ratios = [(own, own.get("impact_ratio", "sex")) for own in result.candidates]
+        meeting = [own for own, ratio in ratios if (ratio.value + ratio.low) / 2 >= 0.8]
         assert result.chosen.name == max(meeting, key=lambda own: own.get("auc").value).name
         assert result.chosen.get("impact_ratio", "sex").value >= 0.8
         assert result.parts == {"fitting": 4000, "choosing": 2000, "confirming": 2000}
     assert low.chosen.epsilon["sex"] == pytest.approx(high.chosen.epsilon["sex"], abs=0.2)
+
+
+def test_a_holdout_is_an_independent_sample_so_the_whole_interval_must_clear_the_limit():
+    result = search(min={"impact_ratio": 0.8}, holdout=NEW)
+    meeting = [own for own in result.candidates if own.get("impact_ratio", "sex").low >= 0.8]
+    assert result.chosen.name == max(meeting, key=lambda own: own.get("auc").value).name
+
+
+def test_a_limit_and_a_budget_that_only_a_candidate_between_two_steps_meets():
+    ladder = {own.name: own for own in search(min={"impact_ratio": 0.99}).candidates}
+    steps = [ladder[f"epsilon {epsilon}"] for epsilon in (0.5, 0.4)]
+    floor = np.average([own.get("impact_ratio", "sex").value for own in steps], weights=[9, 1])
+    budget = -np.average([own.get("auc").difference for own in steps], weights=[1, 9])
+    assert 0.4 < search(min={"impact_ratio": floor}, max_auc_loss=budget).picked.epsilon["sex"] < 0.5
+
+
+def test_the_verdict_comes_first_and_every_limited_figure_is_shown():
+    result = search(OLD.head(3000).with_columns(pl.col("score") * 900), approve=None, max={"percent_gap": 0.2})
+    verdict, confirmation, candidates = result.sections()
+    assert "was found" in verdict.title and "percent_gap for sex at most 0.2" in confirmation.lines[0]
+    column = candidates.header.index("percent_gap sex")
+    assert [row[-1] == "no" for row in candidates.rows] == [float(row[column]) > 0.2 for row in candidates.rows]
 
 
 def test_a_threshold_becomes_the_share_that_it_approves():

@@ -8,7 +8,7 @@ from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.fitted import Adjustment
 from fairctl.searching.judging import Judge
 from fairctl.searching.record import GIVEN, Candidate, Rule
-from fairctl.searching.rule import pick
+from fairctl.searching.rule import meets_limits, pick
 
 STEPS = 10
 REFINEMENTS = 2
@@ -53,14 +53,18 @@ class Frontier:
         return any(own.reached and own.goal.epsilon < 1 for own in attained)
 
     def _refine(self) -> None:
-        """Try halfway from the best so far to its neighbour: a cheaper one under limits, else a fairer one."""
-        best, depths = pick(self._rule, self.candidates), sorted(self._by_depth)
-        if best is None or best.kind != "adjustment":
-            place = None if self._rule.has_limits else 0
+        """Try halfway from the best adjustment to its neighbour: a cheaper one under limits, else a fairer one."""
+        depths = sorted(self._by_depth)
+        ladder = [self._by_depth[depth] for depth in depths]
+        best = pick(self._rule, ladder)
+        if self._rule.has_limits:
+            # With a budget too, all that qualify may lie between two that were tried.
+            best = best or next((own for own in ladder if meets_limits(own.checks)), None)
+            shallower = -1 if best is None else ladder.index(best) - 1
         else:
-            place = [self._by_depth[depth].name for depth in depths].index(best.name) - self._rule.has_limits
-        if place is not None and depths[place + 1 :]:
-            self._try((depths[place] + depths[place + 1]) / 2)
+            shallower = 0 if best is None else ladder.index(best)
+        if 0 <= shallower < len(depths) - 1:
+            self._try((depths[shallower] + depths[shallower + 1]) / 2)
 
     def _judged(self, candidate: Candidate, adjustment: Adjustment) -> Candidate:
         self.adjustments[candidate.name] = adjustment

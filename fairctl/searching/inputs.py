@@ -35,9 +35,13 @@ class SearchInputs:
     """The least ε to try, for each attribute."""
     notes: Notes
 
+    @property
+    def inferred(self) -> list[str]:
+        return [name for name, own in self.everyone.groups.items() if not isinstance(own, Categories)]
+
     def description(self) -> dict[str, Any]:
         """What the record says of them."""
-        settings, groups = self.settings, self.everyone.groups
+        settings = self.settings
         as_given = ("score", "label", "constraint", "favourable", "min_share", "max_change", "strength", "seed")
         return {name: getattr(settings, name) for name in as_given} | {
             "input": self.table.origin.name,
@@ -46,8 +50,8 @@ class SearchInputs:
             "rows": len(self.everyone),
             "positive": None if settings.positive is None else str(settings.positive),
             "weights": settings.weight_columns,
-            "attributes": list(groups),
-            "inferred": [name for name, own in groups.items() if not isinstance(own, Categories)],
+            "attributes": list(self.everyone.groups),
+            "inferred": self.inferred,
             "approve": self.approve,
             "rule": self.rule,
         }
@@ -68,9 +72,11 @@ def read_inputs(data: Data, settings: SearchSettings) -> SearchInputs:
             "different parts, and the intervals are too narrow. Keep one row for each person."
         )
     everyone = one_row_each(read_population(table, adjusting, notes))
-    approve, attributes = share_approved(everyone.scored, limits, settings, notes), list(everyone.groups)
+    approve = share_approved(everyone.scored, limits, settings, notes)
+    rule = rule_for(everyone.scored, approve, settings)
+    attributes = list(everyone.groups)
     least = dict(zip(attributes, epsilons_for(attributes, settings.epsilon, [0.0] * len(attributes)), strict=True))
-    rule, sha256 = rule_for(everyone.scored, approve, settings), source.sha256() if isinstance(source, Source) else None
+    sha256 = source.sha256() if isinstance(source, Source) else None
     return SearchInputs(settings, adjusting, table, sha256, everyone, approve, rule, least, notes)
 
 
@@ -79,6 +85,7 @@ def read_holdout(inputs: SearchInputs, shapes: Shapes) -> tuple[str, Population]
     settings, adjusting = inputs.settings, replace(inputs.adjusting, bounds=inputs.everyone.bounds)
     assert settings.holdout is not None
     table = open_table(settings.holdout, [*wanted_columns(adjusting), *shapes.columns], inputs.notes, settings)
+    table = table.read_as(inputs.table.conventions())
     rows = one_row_each(read_population(table, adjusting, inputs.notes, shapes))
     # Its groups may be spelled otherwise, and a candidate's figures are found by name.
     return table.origin.name, replace(rows, groups=dict(zip(inputs.least, rows.groups.values(), strict=True)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairctl.auditing.result import Audit
 from fairctl.base.arrays import Floats
-from fairctl.base.errors import quoted, require
+from fairctl.base.errors import InputError, quoted, require
 from fairctl.base.runner import Runner
 from fairctl.metrics.paired import accuracy, fairness
 from fairctl.metrics.paired.figure import Decisions, Figure, shares_of
@@ -18,7 +18,7 @@ from fairctl.repairs.adjust.population import Population
 from fairctl.searching.auditor import SCORE, Auditor
 from fairctl.searching.inputs import SearchInputs
 from fairctl.searching.record import DISPARITY, MOVEMENT, Candidate, Measure
-from fairctl.searching.rule import standing_of
+from fairctl.searching.rule import margin_for, standing_of
 from fairctl.stats.families import family_named
 
 RANKED_ROWS = 30
@@ -30,6 +30,7 @@ class Judge:
     def __init__(self, rows: Population, inputs: SearchInputs, runner: Runner) -> None:
         self._rows, self._rule, self._decided = rows, inputs.rule, inputs.approve is not None
         self._auditor, settings = Auditor(rows, inputs, runner), inputs.settings
+        self._margin = margin_for(dealt_alike=settings.holdout is None and not inputs.inferred)
         ranked = max(settings.min_share, RANKED_ROWS / len(rows))
         self._compared = {
             name: fairness.Shares.of(g, rows.scored, settings.min_share) for name, g in rows.groups.items()
@@ -42,12 +43,13 @@ class Judge:
         rows = self._rows
         scores = rows.scores if adjustment is None else adjustment.fair_scores(rows.scores, rows.columns)
         audit = self.given if adjustment is None else self._auditor.audit(scores)
-        figures = self._figures(scores, audit)
+        figures = self._before if adjustment is None else self._figures(scores, audit)
         measures = [self._measure(*place, figures[place], audit) for place in self._before if place in figures]
         checks = [replace(check, score=candidate.name) for check in audit.checks]
         threshold = audit.thresholds[SCORE] if self._decided else None
         judged = replace(candidate, figures=list(filter(None, measures)), checks=checks, threshold=threshold)
-        return replace(judged, standing=standing_of(self._rule, judged.figure(self._rule.cost), checks)), audit
+        judged.standing = standing_of(self._rule, judged.figure(self._rule.cost), checks, self._margin)
+        return judged, audit
 
     def is_fairer(self, candidate: Candidate) -> bool:
         """Beyond chance."""
@@ -97,16 +99,19 @@ class Judge:
         """One figure for all the attributes: their mean. It is 0 where groups fare alike."""
         each = []
         for attribute, shares in self._ranked.items():
-            if decisions:
-                found = fairness.decision_gaps(scored, decisions, shares).get(self._rule.fairness)
-                found = found and (found.scaled(-1, 1) if self._rule.fairness == "impact_ratio" else found)
-            else:
-                found = fairness.w1(scored, shares)
-                found = found and found / fairness.deviation(scored)
-            require(
-                found,
-                f"A part of {len(self._rows):,} rows cannot show {self._rule.fairness} for {quoted(attribute)}: it "
-                f"needs two groups that are each as well known as {RANKED_ROWS} rows would make them. Use more rows.",
-            )
+            found = self._disparity_of(scored, decisions, shares)
+            if found is None:
+                raise InputError(
+                    f"A part of {len(self._rows):,} rows cannot show {self._rule.fairness} for {quoted(attribute)}: "
+                    f"it needs two groups that are each as well known as {RANKED_ROWS} rows would make them. "
+                    "Use more rows."
+                )
             each.append(found)
-        return reduce(add, filter(None, each)).scaled(1 / len(each))
+        return reduce(add, each).scaled(1 / len(each))
+
+    def _disparity_of(self, scored: Scored, decisions: Decisions | None, shares: fairness.Shares) -> Figure | None:
+        if decisions is None:
+            distance = fairness.w1(scored, shares)
+            return distance and distance / fairness.deviation(scored)
+        gap = fairness.decision_gaps(scored, decisions, shares).get(self._rule.fairness)
+        return gap.scaled(-1, plus=1) if gap and self._rule.fairness == "impact_ratio" else gap

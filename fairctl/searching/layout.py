@@ -1,13 +1,15 @@
 """A search in words and tables: what was tried, what each cost, what was chosen and by what rule."""
 
+from fairctl.auditing.findings import Check
 from fairctl.auditing.views.verdicts import check_line
 from fairctl.base.errors import counted
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.render.layout import Section
-from fairctl.render.text import interval, number, with_interval
+from fairctl.render.text import number, with_interval
 from fairctl.searching.record import DISPARITY, GIVEN, MOVEMENT, Candidate, Measure, SearchFindings
 
 MOST_LEANING = 5
+LEAST_LEANING = 0.01
 COSTS = {"auc": "AUC", "gini": "Gini", MOVEMENT: "mean change in a score"}
 _STANDINGS = {"clear": "yes", "met": "barely", "missed": "no"}
 _HEADLINES = {
@@ -20,8 +22,10 @@ _HEADLINES = {
 
 
 def search_sections(search: SearchFindings) -> list[Section]:
-    verdict = Section(_HEADLINES[search.verdict], lines=[*verdict_sentences(search), rule_sentence(search)])
-    return [candidates_section(search), *confirmation_sections(search), verdict]
+    verdict = Section(_HEADLINES[search.verdict], lines=verdict_sentences(search))
+    candidates = candidates_section(search)
+    candidates.lines.append(rule_sentence(search))
+    return [verdict, *confirmation_sections(search), candidates]
 
 
 def headline(search: SearchFindings) -> str:
@@ -35,7 +39,8 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
     if picked is None:
         if search.verdict == "not-better":
             return [f"Of {tried}, none is fairer than the given model by more than chance could explain."]
-        wanted = " and ".join(["meets the limits"] * search.rule.has_limits + _budget(search, "costs at most"))
+        limits = ["meets the limits"] if search.rule.has_limits else []
+        wanted = " and ".join(limits + _budget(search, "costs at most"))
         return [f"Of {tried}, none that is fairer than the given model {wanted}.", *_nearest(search)]
     changes = [_change(own) for own in fairness_of(search, picked)] + [_change(picked.figure(search.rule.cost))]
     untouched = f"{search.parts['confirming']:,} rows that played no part in the fit or the choice"
@@ -43,12 +48,12 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
     if search.verdict == "not-better":
         return [*sentences, "Chance could explain that gain in fairness."]
     if search.verdict == "not-confirmed":
-        missed = [check_line(check) for check in picked.checks if check.verdict != "pass"]
-        return [*sentences, *(missed or [f"That is over the budget of {search.rule.budget:g}."])]
+        return [*sentences, *(_missed(picked) or [f"That is over the budget of {search.rule.budget:g}."])]
     watched = (search.rule.fairness, "impact_ratio", "equal_opportunity_gap")
     worse = [own for own in picked.figures if own.metric in watched and _is_worse(own)]
     sentences += [f"By one measure it is less fair, beyond chance: {_change(own)}." for own in worse]
-    leaning = ", ".join(f"{own.feature} ({own.share:z.0%})" for own in picked.leaning[:MOST_LEANING])
+    main = [own for own in picked.leaning[:MOST_LEANING] if own.share >= LEAST_LEANING]
+    leaning = ", ".join(f"{own.feature} ({own.share:.0%})" for own in main)
     return [*sentences, f"It reads no sensitive column. It leans on {leaning or 'no feature'}."]
 
 
@@ -59,8 +64,8 @@ def rule_sentence(search: SearchFindings) -> str:
     conditions = " and ".join(limits + _budget(search, "a loss of at most"))
     best = f"cheapest in {COSTS[rule.cost]}" if limits else f"fairest by {fairness_words(search)}"
     return (
-        f"The pick is the candidate that is {best}, with {conditions}. One that qualifies with the whole of its "
-        "95% intervals comes before one that barely does. It must then hold up on the rows kept for confirming."
+        f"The pick is the candidate that is {best}, with {conditions}. One that qualifies with a margin for "
+        "chance comes before one that barely does. It must then hold up on the rows kept for confirming."
     )
 
 
@@ -77,10 +82,17 @@ def fairness_of(search: SearchFindings, candidate: Candidate) -> list[Measure]:
 
 def candidates_section(search: SearchFindings) -> Section:
     cost, columns = search.rule.cost, fairness_of(search, search.candidates[0])
+    shown = {(cost, None), *((column.metric, column.attribute) for column in columns)}
+
+    def other_limits(candidate: Candidate) -> dict[str, float | None]:
+        return {label(own): own.value for own in candidate.checks if (own.metric, own.attribute) not in shown}
+
+    limited = list(other_limits(search.candidates[0]))
     rows = [
         [
             candidate.name + (" *" if search.picked and candidate.name == search.picked.name else ""),
             *(_value(candidate.get(column.metric, column.attribute)) for column in columns),
+            *(number(other_limits(candidate).get(name)) for name in limited),
             _value(candidate.figure(cost)),
             "" if candidate.kind == GIVEN or cost == MOVEMENT else _difference(candidate.figure(cost)),
             _STANDINGS[candidate.standing],
@@ -92,7 +104,7 @@ def candidates_section(search: SearchFindings) -> Section:
     title = (
         f"Candidates, fitted on {search.parts['fitting']:,} rows and measured on {search.parts['choosing']:,} others"
     )
-    header = ["", *map(label, columns), cost, "change", "qualifies"]
+    header = ["", *map(label, columns), *limited, cost, "change", "qualifies"]
     return Section(title, header, rows, [" ".join(lines)] if lines else []).without_empty_columns()
 
 
@@ -101,7 +113,7 @@ def confirmation_sections(search: SearchFindings) -> list[Section]:
     if picked is None or picked.kind == GIVEN:
         return []
     rows = [
-        [label(own), number(own.value - own.difference), _with_interval(own), _difference(own)]
+        [label(own), number(own.value - own.difference), with_interval(own.estimate), _difference(own)]
         for own in picked.figures
         if own.metric in CATALOGUE
     ]
@@ -109,12 +121,13 @@ def confirmation_sections(search: SearchFindings) -> list[Section]:
     if picked.threshold is not None:
         lines.append(f"Its cut-off on these rows is {picked.threshold!r}.")
     title = f"Confirmation on {search.parts['confirming']:,} untouched rows"
-    return [Section(title, ["", GIVEN, picked.name, "change"], rows, [" ".join(lines)])]
+    limits = [check_line(check) for check in picked.checks if not picked.get(check.metric, check.attribute)]
+    return [Section(title, ["", GIVEN, picked.name, "change"], rows, [*limits, " ".join(lines)])]
 
 
 def figures_section(search: SearchFindings) -> Section:
     rows = [
-        [candidate.name, label(own), _with_interval(own), "" if candidate.kind == GIVEN else _difference(own)]
+        [candidate.name, label(own), with_interval(own.estimate), "" if candidate.kind == GIVEN else _difference(own)]
         for candidate in search.candidates
         for own in candidate.figures
         if own.metric in CATALOGUE
@@ -136,7 +149,7 @@ def groups_section(search: SearchFindings) -> Section:
     return Section(f"Each group's {metric}, on the rows for confirming", ["", *search.scores], rows)
 
 
-def label(measure: Measure) -> str:
+def label(measure: Measure | Check) -> str:
     return f"{measure.metric} {measure.attribute or ''}".strip()
 
 
@@ -146,8 +159,11 @@ def _budget(search: SearchFindings, verb: str) -> list[str]:
 
 def _nearest(search: SearchFindings) -> list[str]:
     fairest = min(search.candidates, key=lambda own: own.figure(DISPARITY).value)
-    missed = [check_line(check) for check in fairest.checks if check.verdict != "pass"]
-    return [f"Under the fairest, {fairest.name}, {_change(fairest.figure(search.rule.cost))}.", *missed]
+    return [f"Under the fairest, {fairest.name}, {_change(fairest.figure(search.rule.cost))}.", *_missed(fairest)]
+
+
+def _missed(candidate: Candidate) -> list[str]:
+    return [check_line(check) for check in candidate.checks if check.verdict != "pass"]
 
 
 def _is_worse(measure: Measure) -> bool:
@@ -156,10 +172,6 @@ def _is_worse(measure: Measure) -> bool:
 
 def _value(measure: Measure | None) -> str:
     return "" if measure is None else number(measure.value)
-
-
-def _with_interval(measure: Measure) -> str:
-    return f"{_value(measure)} {interval(measure.low, measure.high, abs(measure.value))}".strip()
 
 
 def _difference(measure: Measure) -> str:

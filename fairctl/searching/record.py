@@ -12,12 +12,13 @@ from fairctl.metrics.record import Metric
 from fairctl.repairs.adjust.layout import Leaning
 from fairctl.repairs.choices import Constraint
 from fairctl.results.findings import Findings
+from fairctl.stats.estimate import Estimate
 
 GIVEN = "given"
 DISPARITY, MOVEMENT = "disparity", "movement"
 Verdict: TypeAlias = Literal["found", "already-met", "none-qualifies", "not-better", "not-confirmed"]
 Standing: TypeAlias = Literal["clear", "met", "missed"]
-"""Whether the budget and the limits hold for the whole of each interval, only for the values, or not at all."""
+"""Whether the budget and the limits hold with a margin for chance, only for the values, or not at all."""
 
 
 @dataclass(kw_only=True)
@@ -33,6 +34,10 @@ class Measure:
     difference: float
     difference_low: float
     difference_high: float
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(value=self.value, low=self.low, high=self.high)
 
 
 @dataclass(kw_only=True)

@@ -36,7 +36,8 @@ def share_approved(scored: Scored, limits: Sequence[Limit], settings: SearchSett
         else:
             notes.note(said)
     decided = [f"A limit on {limit.metric}" for limit in limits if CATALOGUE[limit.metric].uses_cut_off]
-    decided += [f"--constraint {settings.constraint}"] * (settings.constraint != "parity")
+    if settings.constraint != "parity":
+        decided.append(f"--constraint {settings.constraint}")
     for needing in decided:
         require(share, f"{needing} is about decisions. Give --favourable, and --approve or --threshold.")
     return share
@@ -62,11 +63,30 @@ def rule_for(scored: Scored, approve: float | None, settings: SearchSettings) ->
     )
 
 
-def standing_of(rule: Rule, cost: Measure, checks: Sequence[Check]) -> Standing:
+def margin_for(*, dealt_alike: bool) -> float:
+    """The share of its interval by which a figure must clear a limit, to be likely to meet it on the next part.
+
+    Parts that are dealt alike from one table differ about half as much as independent samples do.
+    """
+    return 0.5 if dealt_alike else 1.0
+
+
+def standing_of(rule: Rule, cost: Measure, checks: Sequence[Check], margin: float) -> Standing:
     budget = np.inf if rule.budget is None else rule.budget
-    if -cost.difference > budget or any(check.verdict != "pass" for check in checks):
+    if -cost.difference > budget or not meets_limits(checks):
         return "missed"
-    return "clear" if -cost.difference_low <= budget and all(check.proven for check in checks) else "met"
+    return "clear" if -cost.difference_low <= budget and all(_clears(check, margin) for check in checks) else "met"
+
+
+def meets_limits(checks: Sequence[Check]) -> bool:
+    return all(check.verdict == "pass" for check in checks)
+
+
+def _clears(check: Check, margin: float) -> bool:
+    worst = check.low if check.bound == "min" else check.high
+    if check.proven or check.value is None or worst is None:
+        return check.proven
+    return abs(check.value - check.limit) >= margin * abs(check.value - worst)
 
 
 def pick(rule: Rule, candidates: Sequence[Candidate]) -> Candidate | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from fairctl.metrics.record import Metric
 from fairctl.metrics.review.gini import gini
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
-from fairctl.stats.membership import Membership
 from fairctl.stats.order import sorting_order
 from fairctl.tables.columns.groups import group_label
 
@@ -69,26 +67,6 @@ def stratum_figures(sample: Sample, strata: Mapping[str, Ints]) -> list[Metric]:
             for attribute, groups in group_subsets(own, scores).items():
                 metrics += sample.metric(stage, "w1", max(group.w1() for group in groups), attribute, segment=segment)
     return metrics
-
-
-def memberships(sample: Sample) -> dict[str, Membership]:
-    """Each attribute's known groups, but for those too small to show."""
-    return {
-        name: Membership(
-            list(compress(Membership.of_codes(found.codes, found.known, sample.weights).groups, sample.shown(name)))
-        )
-        for name, found in sample.groups.items()
-    }
-
-
-def subsets(scored: Scored, members: Mapping[str, Membership]) -> dict[str, list[Subset]]:
-    """The groups whose largest distance is an attribute's, as in an audit. One group alone has none."""
-    present = {name: [group for group in each.groups if group.present] for name, each in members.items()}
-    return {
-        name: [Subset(scored.distribution, scored.places[group.rows], group.weights) for group in groups]
-        for name, groups in present.items()
-        if len(groups) > 1
-    }
 
 
 def group_subsets(sample: Sample, scores: Floats) -> dict[str, list[Subset]]:
