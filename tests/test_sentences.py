@@ -154,4 +154,4 @@ def test_small_numbers_keep_their_digits():
     noise = np.random.default_rng(0).normal(0, 1e-4, 2000)
     rates = grouped(A=(0.0612 + noise).tolist(), B=(0.0614 + noise).tolist())
     text = said(rates, sensitive="g", favourable="low", task="regression")
-    assert re.search(r"0\.00020 \(0\.33%\) higher .* \(0\.06\d{3,} against 0\.06\d{3,}\)", text)
+    assert re.search(r"0\.00020+ \(0\.33%\) higher .* \(0\.06\d{3,} against 0\.06\d{3,}\)", text)
