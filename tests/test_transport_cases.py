@@ -126,3 +126,12 @@ def test_bands_are_stored_in_the_file(tmp_path):
         fair(pl.DataFrame({"age": [3.0, 24.9, 25, 99], "score": [2, 1, 5, 7]}), transport=tmp_path / "t.json"),
         [5, 4, 5, 4],
     )
+
+
+def test_a_map_of_decisions_names_a_cure_that_works():
+    rows = pl.DataFrame({"id": range(2000), "g": ["a", "b"] * 1000, "score": ([1, 1] * 2 + [1, 0] + [0, 0]) * 250})
+    assert "--method thresholds" in fairctl.mitigate(rows, sensitive="g").notes[0].text
+    decided = fairctl.mitigate(rows, sensitive="g", method="thresholds", constraint="parity", id="id").table()
+    first, second = decided.group_by("g").agg(pl.col("fair_decision").mean())["fair_decision"]
+    assert abs(first - second) < 0.05
+    assert not fairctl.mitigate(rows, sensitive="g", task="regression").notes

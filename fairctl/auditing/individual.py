@@ -148,4 +148,4 @@ class IndividualAudit:
         from fairctl.repairs.transport.fitted import Transport
 
         repair, table = self.inputs.repair, self.inputs.table
-        return repair.swapping(table) if isinstance(repair, Transport) else None
+        return repair.with_swapped_groups(table) if isinstance(repair, Transport) else None

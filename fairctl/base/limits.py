@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/formats.md lists them."""
+"""Sizes past which input is refused. docs/troubleshooting.md lists them."""
 
 ATTRIBUTES = 8
 GROUPS = 1_000

@@ -19,13 +19,14 @@ Numbers: TypeAlias = Mapping[str, float]
 Level: TypeAlias = str | int | float | bool
 """A value that some rows of a column hold."""
 
+METHOD = "Method"
 COLUMNS = "Columns"
-SIMILARITY = "Who is similar"
+SIMILARITY = "Features, and who is similar"
 OUTPUT = "Output"
 READING = "Reading CSV"
 RUNNING = "Running"
-_PANEL_ORDER = {COLUMNS: -1, SIMILARITY: 1, OUTPUT: 2, READING: 3, RUNNING: 4}
-"""Help shows the columns first, then the command's own panels, and the routine ones last."""
+_PANEL_ORDER = {METHOD: -2, COLUMNS: -1, SIMILARITY: 1, OUTPUT: 2, READING: 3, RUNNING: 4}
+"""Help shows the method and columns first, then the command's own panels, and the routine ones last."""
 
 FINITE = (-1e300, 1e300)
 _UNSET = "Is a shell variable unset?"

@@ -16,8 +16,8 @@ _PLACES = {
 
 def completion_options(function: Callable[..., None]) -> Callable[..., None]:
     for flag, action, help in (
-        ("--show-completion", _show, "Print the script that completes commands and options in your shell."),
-        ("--install-completion", _install, "Install that script, for bash, zsh or fish."),
+        ("--show-completion", _show, "Print that script."),
+        ("--install-completion", _install, "Install a script for tab completion in bash, zsh or fish."),
     ):
         option = click.option(flag, is_flag=True, is_eager=True, expose_value=False, callback=action, help=help)
         function = option(function)

@@ -12,7 +12,8 @@ from fairctl.base.runner import Runner
 from fairctl.metrics.outcome import Outcome
 from fairctl.models.model import Model
 from fairctl.models.settings import PredictSettings
-from fairctl.results.rows import Rows, with_columns
+from fairctl.results.extending import with_columns
+from fairctl.results.rows import Rows
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.families import LOGISTIC
 from fairctl.tables.columns.encoding import Surprises, warn_of_surprises

@@ -1,7 +1,8 @@
 """The one path by which any repair is applied: batch by batch, with its summary gathered on the way."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.metrics.direction import check_direction
 from fairctl.metrics.outcome import Outcome
-from fairctl.metrics.performance import auc_estimate
+from fairctl.metrics.ranking import auc_estimate
+from fairctl.metrics.record import Metric
+from fairctl.render.layout import Section
 from fairctl.repairs.effects.changes import Changes
 from fairctl.repairs.effects.gathering import Gathering
 from fairctl.repairs.effects.summary import summarise
 from fairctl.repairs.repair import Repair, SavedRepair
 from fairctl.repairs.settings import MitigateSettings
-from fairctl.results.rows import Rows, with_columns
+from fairctl.results.extending import with_columns
+from fairctl.results.rows import Rows
 from fairctl.stats.distribution import Distribution
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.table import Table
@@ -24,10 +28,19 @@ from fairctl.tables.table import Table
 
 @dataclass(repr=False)
 class RepairedRows(Rows):
+    fitted: Any = None
+    """The repair, which can be saved and applied to other rows."""
+    summary: list[Metric] = field(default_factory=list)
+    """Figures before, at each stage, and after."""
+    in_sample: bool = False
+    summary_sections: list[Section] = field(default_factory=list)
     changes: Changes | None = None
     """Who wins and who loses, for everyone and by group."""
     same_score_gap: float | None = None
     """For a repair that reads the groups: how far apart it can put two people who had the same score."""
+
+    def sections(self) -> list[Section]:
+        return [*super().sections(), *self.summary_sections]
 
 
 def apply_repair(

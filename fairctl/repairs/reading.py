@@ -1,14 +1,22 @@
 """Reading a table's columns as the options of `mitigate` describe them."""
 
 from fairctl.base.arrays import Floats
+from fairctl.base.errors import require
 from fairctl.metrics.kinds import kind_of
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.bounds import natural_bounds, require_within
 from fairctl.repairs.choices import Bounds
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.labels import read_labels
+from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.columns.weights import Weights
 from fairctl.tables.table import Table
+
+
+def read_scores(table: Table, settings: MitigateSettings) -> Floats:
+    named = "score" in settings.given or table.has(settings.score)
+    require(named, f"{table.origin.name} has no column 'score'. Name the model's scores with --score.")
+    return numbers(table, settings.score)
 
 
 def scored_rows(

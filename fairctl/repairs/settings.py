@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from fairctl.base import limits
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
-from fairctl.base.options import COLUMNS, OUTPUT, Names, Option
+from fairctl.base.options import COLUMNS, METHOD, OUTPUT, Names, Option
 from fairctl.base.settings import Seeded
 from fairctl.metrics.settings import Approve, Favourable
 from fairctl.repairs.choices import MIN_CELL, Bounds, Constraint, Epsilon, Scheme
@@ -52,13 +52,22 @@ class ScoredSettings(TableSettings, WeightSettings, SimilaritySettings, Seeded):
     ] = None
     favourable: Favourable = None
     approve: Approve = None
+    max_change: Annotated[
+        float | None, Option(LIMITS, "Hold each row within this share of its score: 0.1 is 10%.", "SHARE", range=(0, 1))
+    ] = None
+    bounds: Annotated[
+        Bounds | None,
+        Option(
+            LIMITS, "The scores' range: probability, non-negative or none. Default: the narrowest that fits.", "NAME"
+        ),
+    ] = None
 
 
 class MitigateSettings(RowSettings, ScoredSettings):
     method: Annotated[
         MethodName,
         Option(
-            "Method",
+            METHOD,
             "adjust brings groups' scores together from features alone; transport gives groups the same score "
             "distribution; thresholds gives them the same rates; "
             "smooth gives similar rows similar scores.",
@@ -68,9 +77,6 @@ class MitigateSettings(RowSettings, ScoredSettings):
     within: Annotated[
         Names, Option(LIMITS, "Repair inside each job level or product, and keep the gaps between them.", "COLS")
     ] = ()
-    max_change: Annotated[
-        float | None, Option(LIMITS, "Hold each row within this share of its score: 0.1 is 10%.", "SHARE", range=(0, 1))
-    ] = None
     level_up: Annotated[
         bool, Option(LIMITS, "Make nobody worse off: bring each group to the most favoured. Needs --favourable.")
     ] = False
@@ -81,10 +87,6 @@ class MitigateSettings(RowSettings, ScoredSettings):
     transport: Annotated[
         "SavedRepair | PathLike | None",
         Option(SAVED, "Apply a saved repair: an adjustment, a map or thresholds.", "FILE", path="input"),
-    ] = None
-    bounds: Annotated[
-        Bounds | None,
-        Option(SAVED, "probability, non-negative or none. Default: the narrowest that the scores fit.", "NAME"),
     ] = None
     epsilon: Annotated[
         Epsilon,

@@ -1,11 +1,11 @@
 """Fitting a transport on a table."""
 
-from fairctl.base.errors import InputError, counted, listed, require
+from fairctl.base.errors import InputError, counted, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.parity.goals import epsilons_for
 from fairctl.repairs.grouping import learn_groups
-from fairctl.repairs.reading import bounds_of, scored_rows
+from fairctl.repairs.reading import bounds_of, read_scores, scored_rows
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.repairs.transport.fitted import Transport
 from fairctl.repairs.transport.fitter import Fitter, TooFewCells
@@ -14,7 +14,6 @@ from fairctl.repairs.transport.target import epsilons_for_target
 from fairctl.tables.columns.draws import draws_for
 from fairctl.tables.columns.groups import parse_attributes
 from fairctl.tables.columns.identifiers import require_telling_identifiers
-from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.table import Table
 
@@ -37,7 +36,12 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     epsilons = epsilons_for([a.column for a in attributes], settings.epsilon, [0.0] * len(attributes))
     known, levels = learn_groups(table, attributes)
     within, strata, stratum_of_row = learn_strata(table, parse_attributes(settings.within))
-    rows = scored_rows(table, numbers(table, column), read_weights(table, settings), settings, allow_blank=True)
+    rows = scored_rows(table, read_scores(table, settings), read_weights(table, settings), settings, allow_blank=True)
+    if rows.kind == "decision" and settings.task != "regression":
+        notes.warn(
+            f"{quoted(column)} holds only 0 and 1, which a map turns into fractions. For fair decisions, name the "
+            "score behind them, or use --method thresholds with --id."
+        )
     bounds = bounds_of(table, rows, settings)
     if identifier:
         require_telling_identifiers(table, identifier)

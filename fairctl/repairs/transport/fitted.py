@@ -115,20 +115,22 @@ class Transport(SavedRepair):
         scores, levels = read_matched(table, self.score, self.chain.bounds, self.attributes)
         return scores, levels, match_strata(table, self.within, self.strata)
 
-    def uncapped(self, table: Table) -> Repaired:
+    def _staged(self, table: Table) -> tuple[Floats, Ints | None, StagedScores]:
         scores, levels, strata = self.read(table)
-        staged = StagedScores(self.chain, scores, levels, draws_for(table, self.id, self.seed), strata)
-        values = staged.after(len(levels))
+        return scores, strata, StagedScores(self.chain, scores, levels, draws_for(table, self.id, self.seed), strata)
+
+    def uncapped(self, table: Table) -> Repaired:
+        scores, strata, staged = self._staged(table)
+        values = staged.after(len(self.attributes))
         return Repaired(scores, values, strata, {"unseen": staged.unseen, "beyond": staged.beyond})
 
     def stages(self, table: Table) -> dict[str, Floats]:
         if len(self.attributes) == 1:
             return {}
-        scores, levels, strata = self.read(table)
-        staged = StagedScores(self.chain, scores, levels, draws_for(table, self.id, self.seed), strata)
+        _, _, staged = self._staged(table)
         return {column: staged.after(depth) for depth, column in enumerate(self.stage_columns[:-1], 1)}
 
-    def swapping(self, table: Table) -> Callable[[Floats, Ints, Mapping[str, Ints]], Floats]:
+    def with_swapped_groups(self, table: Table) -> Callable[[Floats, Ints, Mapping[str, Ints]], Floats]:
         """The fair scores of some rows, given their scores and, by attribute, the rows whose groups they take."""
         table = table.read_as(self.conventions)
         levels = {name_key(attribute.column): attribute.match(table) for attribute in self.attributes}
@@ -196,9 +198,13 @@ class Transport(SavedRepair):
         stages = zip(self.stage_columns, self.chain.epsilons, self.chain.stages, strict=True)
         rows = [[column, f"{epsilon:g}", f"{len(stage.cells):,}"] for column, epsilon, stage in stages]
         title = f"A {self.chain.scheme} map of {self.score}, fitted on {counted(self.rows, 'row')}"
-        lines = [f"Repaired within {listed(column.column for column in self.within)}."] * bool(self.within)
-        lines += [f"Levelled up, with {self.chain.level_up} scores favourable."] * bool(self.chain.level_up)
-        lines += [f"No row moves by more than {self.cap.share:.4g} of its score."] if self.cap else []
+        lines = []
+        if self.within:
+            lines.append(f"Repaired within {listed(column.column for column in self.within)}.")
+        if self.chain.level_up:
+            lines.append(f"Levelled up, with {self.chain.level_up} scores favourable.")
+        if self.cap:
+            lines.append(f"No row moves by more than {self.cap.share:.4g} of its score.")
         return [Section(title, ["stage", "epsilon", "cells"], rows, lines)]
 
     def table(self) -> "pl.DataFrame":
