@@ -131,7 +131,8 @@ def test_bands_are_stored_in_the_file(tmp_path):
 def test_a_map_of_decisions_names_a_cure_that_works():
     rows = pl.DataFrame({"id": range(2000), "g": ["a", "b"] * 1000, "score": ([1, 1] * 2 + [1, 0] + [0, 0]) * 250})
     assert "--method thresholds" in fairctl.mitigate(rows, sensitive="g").notes[0].text
-    decided = fairctl.mitigate(rows, sensitive="g", method="thresholds", constraint="parity", id="id").table()
+    cure = {"method": "thresholds", "constraint": "parity", "approve": 0.625, "favourable": "high", "id": "id"}
+    decided = fairctl.mitigate(rows, sensitive="g", **cure).table()
     first, second = decided.group_by("g").agg(pl.col("fair_decision").mean())["fair_decision"]
     assert abs(first - second) < 0.05
     assert not fairctl.mitigate(rows, sensitive="g", task="regression").notes

@@ -40,7 +40,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     if rows.kind == "decision" and settings.task != "regression":
         notes.warn(
             f"{quoted(column)} holds only 0 and 1, which a map turns into fractions. For fair decisions, name the "
-            "score behind them, or use --method thresholds with --id."
+            "score behind them, or use --method thresholds --constraint parity with --approve and --id."
         )
     bounds = bounds_of(table, rows, settings)
     if identifier:
