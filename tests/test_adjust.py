@@ -296,3 +296,9 @@ def test_the_first_version_of_the_file_gives_the_scores_that_it_gave():
     rows = pl.read_csv(folder / "adjusted.csv")
     fair = fairctl.Adjustment.load(folder / "adjustment.json").apply(rows.drop("fair_score"))["fair_score"]
     np.testing.assert_allclose(fair, rows["fair_score"], rtol=1e-13)
+
+
+def test_no_cut_off_is_assumed_for_an_adjustment_that_was_fitted_for_another(usual):
+    own = adjusted(favourable="high", approve=0.2).fitted
+    assumed = [fairctl.mitigate(OLD, transport=fitted).changes.assumed_cut_off for fitted in (usual.fitted, own)]
+    assert assumed == [0.5, None]

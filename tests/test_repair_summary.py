@@ -216,3 +216,9 @@ def test_when_every_score_moves_one_way_none_is_said_to_move_the_other(group, ve
     rows = fairctl.mitigate(table.filter(g=group), calibration=table, sensitive="g")
     assert f"100.0% of scores {verb};" in text(rows) and f"No score {other}s." in text(rows)
     assert [clause.split(",")[0] for clause in rows.changes.in_brief()] == [f"100.0% of scores {verb}"]
+
+
+def test_the_cost_of_levelling_up_is_split_by_group():
+    table = grouped(A=np.arange(100.0, 200), B=np.arange(110.0, 210), C=np.arange(140.0, 240))
+    rows = fairctl.mitigate(table, sensitive="g", level_up=True, favourable="high")
+    assert "The total rises by 7,000, or 14.04%. Of that, by g: A 57%, B 43%." in text(rows)

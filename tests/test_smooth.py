@@ -123,3 +123,12 @@ def test_blocks_do_not_depend_on_the_threads(monkeypatch):
     monkeypatch.setattr(smoothing, "BLOCK_POINTS", 1500)
     one, three = (fair(frame, method="smooth", features="all", threads=threads) for threads in (1, 3))
     assert one.tobytes() == three.tobytes()
+
+
+def test_all_features_takes_neither_a_protected_trait_nor_the_outcome(people):
+    rng = np.random.default_rng(5)
+    plain = people.select("x", "year", score=pl.col("score").rank() / 601)
+    wide = plain.with_columns(
+        race=rng.choice(["a", "b"], 600), repaid=(rng.random(600) < plain["score"].to_numpy()) * 1
+    )
+    np.testing.assert_array_equal(*(fair(frame, method="smooth", features="all") for frame in (plain, wide)))

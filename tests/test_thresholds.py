@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -173,3 +174,17 @@ def test_counts_act_as_copies(scored):
     copies = table[np.repeat(np.arange(600), table["n"])]
     counted, copied = repaired(table, constraint="parity", count="n"), repaired(copies, constraint="parity")
     assert counted.fitted.table().equals(copied.fitted.table()) and counted.fitted.rows == len(copies)
+
+
+def test_where_low_is_favourable_the_summary_speaks_of_who_is_approved(scored):
+    rows = repaired(scored, constraint="parity", favourable="low", approve=0.7)
+    rates = [m.value for m in rows.summary if (m.metric, m.score) == ("favourable_rate", "after") and m.group]
+    assert rates == pytest.approx([0.7, 0.7], abs=0.01)
+    strict, lenient = rows.fitted.table().sort("threshold")["group"]
+    assert f"the favourable decision with {lenient} and not with {strict}" in " ".join(repr(rows).split())
+
+
+def test_a_handful_of_rows_that_bind_the_others_are_named(scored):
+    frame = scored.with_columns(region=pl.when(pl.col("id") % 500 > 0).then("region"))
+    rows = repaired(frame, sensitive="sex,region", constraint="parity", favourable="high", approve=0.3)
+    assert re.search(r"miss --approve .* The group 'sex=., region=\(\w+\)' has only \d row", rows.notes[0].text)

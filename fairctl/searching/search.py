@@ -11,8 +11,8 @@ from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.record import Metric
 from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.features import warn_of_telling_levels
-from fairctl.repairs.adjust.fit import with_figures
 from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.repairs.adjust.held_out import with_figures
 from fairctl.repairs.adjust.population import Population
 from fairctl.searching.auditor import Auditor
 from fairctl.searching.frontier import Frontier

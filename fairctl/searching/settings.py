@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from fairctl.base.errors import require
 from fairctl.base.files import PathLike
+from fairctl.base.limits import STRENGTHS
 from fairctl.base.options import OUTPUT, Numbers, Option
 from fairctl.metrics.settings import DECISIONS
-from fairctl.models.settings import STRENGTHS
-from fairctl.repairs.choices import Bounds, Constraint, Epsilon
+from fairctl.repairs.choices import Constraint, Epsilon
 from fairctl.repairs.settings import MitigateSettings, PointsFile, ScoredSettings
 
 if TYPE_CHECKING:
@@ -54,16 +54,9 @@ class SearchSettings(ScoredSettings):
             CANDIDATES, "The least share of unfairness to try keeping: one number, or sex=0.5. Default: 0.", "COL=X"
         ),
     ] = None
-    max_change: Annotated[
-        float | None, Option(CANDIDATES, "Hold each row within this share of its score.", "SHARE", range=(0, 1))
-    ] = None
     strength: Annotated[
         float, Option(CANDIDATES, "Also give similar rows similar scores, this hard.", "X", range=STRENGTHS)
     ] = 0.0
-    bounds: Annotated[
-        Bounds | None,
-        Option(CANDIDATES, "probability, non-negative or none. Default: the narrowest that the scores fit.", "NAME"),
-    ] = None
     save: Annotated[
         PathLike | None, Option(OUTPUT, "Keep the chosen adjustment, for mitigate --transport.", "FILE", path="output")
     ] = None

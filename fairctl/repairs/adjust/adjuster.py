@@ -54,9 +54,8 @@ class Adjuster:
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> tuple[Adjustment, list[Attained]]:
         tuned = self._tuner.reach(goals, overshoot)
         theta, slope = self._levelled(tuned.fit.theta)
-        return self._adjustment(
-            Shapes(self._regression.shapes.terms[: len(self._useful)]), theta, slope
-        ), tuned.attained
+        features = Shapes(self._regression.shapes.terms[: len(self._useful)])
+        return self._adjustment(features, theta, slope), tuned.attained
 
     def unchanged(self) -> Adjustment:
         shapes = Shapes(self.shapes.terms[:1])
@@ -155,12 +154,13 @@ class Adjuster:
 
     @cached_property
     def _tuner(self) -> Tuner:
+        rows = self._rows
+
         def finish(theta: Floats) -> Floats:
             linear = self._regression.predictor.linear(theta)
             intercept, slope = self._calibration(linear)
             return self._balancing(rows, self._regression.shapes, intercept + slope * linear)[1]
 
-        rows = self._rows
         return Tuner(self._regression, rows.cohorts, self._smoothness(), finish=finish, before=rows.scores)
 
     def _smoothness(self) -> list[Term]:

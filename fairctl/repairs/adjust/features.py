@@ -6,31 +6,23 @@ from itertools import product
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, tally
+from fairctl.base.arrays import tally
 from fairctl.base.errors import InputError, listed, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.metrics.paired.accuracy import mass_below
 from fairctl.metrics.scored import Scored
 from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.adjust.layout import Leaning
+from fairctl.repairs.adjust.unmeant import unmeant_features
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.results.rows import decision_name
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.feature_rows import chosen_features, lists_features
-from fairctl.tables.columns.features import Columns, Values
+from fairctl.tables.columns.features import Columns
 from fairctl.tables.columns.groups import parse_attributes
-from fairctl.tables.columns.lookalikes import (
-    glance,
-    keys_of,
-    outcomes_among,
-    sounds_protected,
-    tells_group,
-    without_columns,
-)
-from fairctl.tables.columns.membership import parse_memberships
+from fairctl.tables.columns.lookalikes import sounds_protected, tells_group, without_columns
+from fairctl.tables.columns.membership import membership_columns
 from fairctl.tables.table import Table
 
-SAME_ORDER = 0.999
 LEANED_ON = 0.1
 TELLING_ROWS = 100
 
@@ -45,7 +37,7 @@ def adjusting_features(
     )
     everything = not lists_features(table, settings)
     attributes = parse_attributes(settings.sensitive)
-    proxies = [column for proxy in parse_memberships(settings.membership) for column in proxy.columns]
+    proxies = membership_columns(settings.membership)
     sensitive = {table.resolve(name) for name in [*(attribute.column for attribute in attributes), *proxies]}
     barred = [] if everything else [name for name in settings.features if table.resolve(name) in sensitive]
     require(not barred, f"{listed(barred)} is sensitive, so an adjustment cannot read it. Take it out of --features.")
@@ -60,12 +52,12 @@ def adjusting_features(
     )
     columns = chosen_features(table, chosen, roles, attributes, notes)
     reasons = dict(_attributes_among(columns, groups))
-    if everything:
-        columns = without_columns(columns, dict(_unmeant(columns, scored)) | reasons, notes)
-    else:
+    if not everything:
         for name, reason in reasons.items():
             raise InputError(f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
-    if everything and not settings.label:
+        return columns
+    columns = without_columns(columns, dict(unmeant_features(columns, scored)) | reasons, notes)
+    if not settings.label:
         notes.warn("No --label is named. If an outcome is among the features, name it with --label or --ignore.")
     return columns
 
@@ -103,42 +95,3 @@ def _attributes_among(columns: Columns, groups: Mapping[str, Groups]) -> Iterato
     for (name, values), (attribute, found) in product(columns.items(), groups.items()):
         if isinstance(found, Categories) and tells_group(values, found):
             yield name, f"it gives away {quoted(attribute)} for nearly every row"
-
-
-def _unmeant(columns: Columns, scored: Scored) -> Iterator[tuple[str, str]]:
-    """What `--features all` cannot have meant: a protected trait, or the score or its outcome by another name."""
-    rows = glance(len(scored.scores))
-    scores, labels = scored.scores[rows], scored.labels
-    if labels is not None:
-        yield from outcomes_among(columns, labels, scored.labelled)
-    for name, values in columns.items():
-        own = values.take(rows)
-        if sounds_protected(name):
-            yield name, "its name is that of a protected trait. If it is not one, list it in --features"
-        elif not isinstance(own, Categories) and _ranks_alike(own, scores):
-            yield name, "it ranks the rows as the score does, so it looks like another form of the score"
-        elif labels is None and _is_predicted(own, scores):
-            yield name, "the score is its probability, so it looks like the outcome. Name it with --label"
-
-
-def _is_predicted(values: Values, scores: Floats) -> bool:
-    """Whether the column has two values, and the scores are about the chances of one of them."""
-    keys = keys_of(values)
-    # Those who were declined have no outcome.
-    known = keys < (values.known if isinstance(values, Categories) else np.inf)
-    keys, scores = keys[known], scores[known]
-    if len(distinct := np.unique(keys)) != 2 or scores.min() < 0 or scores.max() > 1:
-        return False
-    centred = scores - scores.mean()
-    return any(
-        abs(hits.mean() - scores.mean()) < 0.25 * min(hits.mean(), 1 - hits.mean())
-        and abs(centred @ (hits - scores)) < 0.3 * (centred @ centred)
-        for hits in (keys == value for value in distinct)
-    )
-
-
-def _ranks_alike(values: Floats, scores: Floats) -> bool:
-    if np.isnan(values).any() or not np.ptp(values) or not np.ptp(scores):
-        return False
-    first, second = (mass_below(own, np.ones(len(own))) - len(own) / 2 for own in (values, scores))
-    return bool(abs(first @ second) > SAME_ORDER * np.linalg.norm(first) * np.linalg.norm(second))

@@ -1,9 +1,7 @@
 """`mitigate --method adjust`: a fit on all the rows, and a trial of it on rows held back."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
@@ -12,8 +10,7 @@ from fairctl.models.parity.tuning import OVERSHOOT, Attained
 from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.features import strata_columns, warn_of_telling_levels
 from fairctl.repairs.adjust.fitted import Adjustment
-from fairctl.repairs.adjust.held_out import figures, held_back
-from fairctl.repairs.adjust.layout import Kept
+from fairctl.repairs.adjust.held_out import held_back, with_figures
 from fairctl.repairs.adjust.population import Population, read_population, wanted_columns
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.table import Table
@@ -75,25 +72,6 @@ def _warn_of_cap(adjustment: Adjustment, attained: list[Attained], population: P
                 f"{why} {name} keeps {kept:.0%} of its unfairness, where {goal.epsilon:.0%} was asked. "
                 f"Without it: {own.kept:.0%}."
             )
-
-
-def with_figures(
-    adjustment: Adjustment,
-    table: Table,
-    fitting: Population,
-    held: Population,
-    fair: Floats,
-    asked: Sequence[float | None],
-    settings: MitigateSettings,
-) -> Adjustment:
-    """`fair` holds the scores of the `held` rows, and `asked` each attribute's ε."""
-
-    def shares_kept(rows: Population, scores: Floats) -> list[float]:
-        return [own.distances(scores).kept_of(own.distances(rows.scores)) for own in rows.cohorts]
-
-    fitted = shares_kept(fitting, adjustment.fair_scores(fitting.scores, fitting.columns))
-    kept = list(map(Kept, fitting.groups, asked, fitted, shares_kept(held, fair)))
-    return replace(adjustment, kept=kept, held_out=figures(table, held, fair, settings))
 
 
 def check_options(settings: MitigateSettings) -> None:

@@ -1,6 +1,6 @@
 """An adjustment's figures, from rows that it was not fitted on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,10 @@ from fairctl.base.arrays import Floats, Ints
 from fairctl.metrics.paired.fairness import Shares, decision_gaps
 from fairctl.metrics.paired.figure import Decisions
 from fairctl.metrics.record import Metric
+from fairctl.metrics.scored import Scored
+from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.adjust.fitted import Adjustment
+from fairctl.repairs.adjust.layout import Kept
 from fairctl.repairs.adjust.population import Population
 from fairctl.repairs.effects.figures import decision_figures, score_figures, stratum_figures
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
@@ -36,7 +39,26 @@ def held_back(population: Population, fit: Callable[[Population], Adjustment], s
     return np.flatnonzero(folds < turns), fair[folds < turns]
 
 
-def figures(table: Table, held: Population, fair: Floats, settings: MitigateSettings) -> list[Metric]:
+def with_figures(
+    adjustment: Adjustment,
+    table: Table,
+    fitting: Population,
+    held: Population,
+    fair: Floats,
+    asked: Sequence[float | None],
+    settings: MitigateSettings,
+) -> Adjustment:
+    """`fair` holds the scores of the `held` rows, and `asked` each attribute's ε."""
+
+    def shares_kept(rows: Population, scores: Floats) -> list[float]:
+        return [own.distances(scores).kept_of(own.distances(rows.scores)) for own in rows.cohorts]
+
+    fitted = shares_kept(fitting, adjustment.fair_scores(fitting.scores, fitting.columns))
+    kept = list(map(Kept, fitting.groups, asked, fitted, shares_kept(held, fair)))
+    return replace(adjustment, kept=kept, held_out=_figures(table, held, fair, settings))
+
+
+def _figures(table: Table, held: Population, fair: Floats, settings: MitigateSettings) -> list[Metric]:
     """Unfairness and accuracy, before and after. No group's own mean is among them, since they go into a file."""
     known = {name: groups for name, groups in held.groups.items() if isinstance(groups, Categories)}
     sample = Sample(table, np.arange(len(held)), held.scored, fair, groups=known)
@@ -53,9 +75,16 @@ def figures(table: Table, held: Population, fair: Floats, settings: MitigateSett
             scored.threshold = scored.outcome.cut_off(scored.distribution, settings.approve).threshold
         assert scored.decisions is not None
         selected[stage] = scored.decisions
-        for name, groups in held.groups.items():
-            gaps = decision_gaps(scored, Decisions(scored, found=False), Shares.of(groups, scored))
-            inferred_ratio = "impact_ratio" if name not in known and settings.favourable else None
-            for metric in (own for own in gaps if own in (GAP_OF.get(settings.constraint or ""), inferred_ratio)):
-                metrics += sample.metric(stage, metric, gaps[metric].value, name)
+        for attribute, groups in held.groups.items():
+            for name, gap in _further_gaps(scored, groups, settings).items():
+                metrics += sample.metric(stage, name, gap, attribute)
     return metrics + decision_figures(sample, selected)
+
+
+def _further_gaps(scored: Scored, groups: Groups, settings: MitigateSettings) -> dict[str, float]:
+    """What the figures of any repair lack: the gap that --constraint names, and the ratio of inferred groups."""
+    wanted = [GAP_OF.get(settings.constraint or "parity")]
+    if settings.favourable and not isinstance(groups, Categories):
+        wanted.append("impact_ratio")
+    gaps = decision_gaps(scored, Decisions(scored, found=False), Shares.of(groups, scored))
+    return {name: gap.value for name, gap in gaps.items() if name in wanted}

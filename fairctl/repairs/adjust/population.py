@@ -10,23 +10,22 @@ from fairctl.base.arrays import Floats, Ints
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.direction import check_direction
-from fairctl.metrics.performance import auc_estimate
+from fairctl.metrics.ranking import auc_estimate
 from fairctl.metrics.scored import Scored
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.parity.cohorts import Cohorts, Groups
 from fairctl.repairs.adjust.features import adjusting_features
 from fairctl.repairs.choices import Bounds
-from fairctl.repairs.reading import bounds_of, scored_rows
+from fairctl.repairs.reading import bounds_of, read_scores, scored_rows
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.tables.columns.encoding import warn_of_surprises
 from fairctl.tables.columns.feature_rows import feature_hints
 from fairctl.tables.columns.features import Columns, take_rows
 from fairctl.tables.columns.groups import parse_attributes, read_attributes
-from fairctl.tables.columns.membership import parse_memberships
-from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.membership import membership_columns, read_memberships
 from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
 from fairctl.tables.columns.weights import read_weights
-from fairctl.tables.table import Table, name_key
+from fairctl.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def wanted_columns(settings: MitigateSettings) -> list[str | None]:
         settings.score,
         settings.label,
         *(attribute.column for attribute in parse_attributes(settings.sensitive)),
-        *(column for proxy in parse_memberships(settings.membership) for column in proxy.columns),
+        *membership_columns(settings.membership),
         *segment_columns(settings.within),
         *feature_hints(settings),
     ]
@@ -102,7 +101,7 @@ def read_population(table: Table, settings: MitigateSettings, notes: Notes, like
 
 
 def _read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scored:
-    scores = numbers(table, settings.score)
+    scores = read_scores(table, settings)
     label = settings.label and table.resolve(settings.label)
     scored = scored_rows(table, scores, read_weights(table, settings), settings, allow_blank=True)
     name = quoted(settings.score)
@@ -118,11 +117,8 @@ def _read_scored(table: Table, settings: MitigateSettings, notes: Notes) -> Scor
 
 def _read_groups(table: Table, settings: MitigateSettings) -> dict[str, Groups]:
     groups: dict[str, Groups] = dict(read_attributes(table, parse_attributes(settings.sensitive)))
-    for proxy in parse_memberships(settings.membership):
-        taken = name_key(proxy.attribute) in map(name_key, groups)
-        require(not taken, f"{quoted(proxy.attribute)} is in both --sensitive and --membership. Give it once.")
-        inferred = proxy.read(table)
-        groups[proxy.attribute] = inferred.certain() or inferred
+    for inferred in read_memberships(table, settings.membership, groups):
+        groups[inferred.attribute] = inferred.certain() or inferred
     return groups
 
 

@@ -7,9 +7,7 @@ import numpy as np
 
 from fairctl.base.arrays import Bools, Floats, Ints, pick
 from fairctl.metrics.distances import Subset
-from fairctl.metrics.performance import cost
 from fairctl.metrics.record import Metric
-from fairctl.metrics.review.gini import gini
 from fairctl.metrics.scored import Scored
 from fairctl.repairs.effects.sample import AFTER, BEFORE, Sample
 from fairctl.stats.order import sorting_order
@@ -41,11 +39,10 @@ def stage_figures(sample: Sample, stage: str, scores: Floats) -> list[Metric]:
 def decision_figures(sample: Sample, selected: Mapping[str, Bools]) -> list[Metric]:
     """The share that is favoured, the impact ratios and the accuracy, at each stage in `selected`."""
     scored, metrics = sample.scored, []
-    rate_name = "favourable_rate" if scored.outcome.favourable else "selection_rate"
     compared = {attribute: sample.members(attribute) for attribute in sample.groups if scored.outcome.favourable}
     for stage, decisions in selected.items():
         favoured = scored.outcome.favoured(decisions)
-        metrics += sample.metric(stage, rate_name, float(np.average(favoured, weights=sample.weights)))
+        metrics += sample.metric(stage, sample.rate_name, float(np.average(favoured, weights=sample.weights)))
         for attribute, groups in compared.items():
             rates = [np.average(favoured[group.rows], weights=group.weights) for group in groups]
             if len(rates) > 1 and max(rates):
@@ -87,10 +84,10 @@ def accuracy(scored: Scored) -> dict[str, float | None]:
     """AUC for classes. For amounts, the Gini index too, since a squared error hardly feels a worse ranking."""
     if scored.labels is None or not (known := scored.with_labels()).has_weight:
         return {}
+    from fairctl.metrics.performance import cost
+    from fairctl.metrics.review.gini import gini
+
     name, price = cost(scored)
     if known.classes is not None:
         return {name: price}
-    assert known.labels is not None
-    exposure = np.ones(len(known.scores)) if known.exposure is None else known.exposure
-    rates = np.divide(known.labels, exposure, out=np.zeros(len(exposure)), where=exposure > 0)
-    return {"gini": gini(known.scores, rates, known.weights), name: price}
+    return {"gini": gini(known.scores, known.outcome_rates, known.weights), name: price}

@@ -43,6 +43,11 @@ class Sample:
     def weights(self) -> Floats | None:
         return self.scored.weights
 
+    @property
+    def rate_name(self) -> str:
+        """Of the share that is favoured. Where no end is stated, that is the share selected."""
+        return "favourable_rate" if self.scored.outcome.favourable else "selection_rate"
+
     @cached_property
     def mass(self) -> Floats:
         return np.ones(len(self.before)) if self.weights is None else self.weights

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fairctl.base.arrays import Bools, Floats, Ints, tally
 from fairctl.metrics.kinds import EVEN_ODDS
 from fairctl.metrics.record import Metric, placed
@@ -20,6 +22,7 @@ from fairctl.tables.columns.groups import group_label, joined
 UNCAPPED = "with no cap"
 HELD_BACK = "on rows held back from the fit"
 MOST_STRATA = 50
+MOST_SHARES = 5
 
 
 @dataclass
@@ -54,16 +57,24 @@ def summarise(
         common = repair.cut_off_before()
         lines = [] if common is None else [f"Before is one threshold for everyone, {common:.6g}."]
     else:
-        lines = cap_lines(repair, sample) + _total_lines(totals)
+        lines = cap_lines(repair, sample) + _total_lines(totals, sample)
         for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
             metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
+    changes = _changes(repair, sample, totals, selected, findings)
+    return Summary(metrics + findings.metrics, scope, lines, changes, findings)
+
+
+def _changes(repair: Repair, sample: Sample, totals: Totals, selected: dict[str, Bools], findings: Findings) -> Changes:
     probabilities = repair.ceiling() == 1
-    assumed = EVEN_ODDS if probabilities and not selected else None
-    selected = selected if assumed is None else _selected(repair, sample, (assumed, assumed))
+    # Even odds would describe no one's decisions if the repair was fitted for a cut-off of its own.
+    had_cut_off = any(metric.metric in ("favourable_rate", "selection_rate") for metric in findings.held_out)
+    assumed = EVEN_ODDS if probabilities and not selected and not had_cut_off else None
+    if assumed is not None:
+        selected = _selected(repair, sample, (assumed, assumed))
     decisions = (selected[BEFORE], selected[AFTER]) if BEFORE in selected else None
     changes = measure_changes(sample, totals, probabilities=probabilities, moved=not repair.DECIDES, selected=decisions)
     changes.assumed_cut_off = assumed
-    return Summary(metrics + findings.metrics, scope, lines, changes, findings)
+    return changes
 
 
 def _selected(repair: Repair, sample: Sample, cut_offs: tuple[float, float] | None) -> dict[str, Bools]:
@@ -105,10 +116,17 @@ def cap_lines(repair: Repair, sample: Sample) -> list[str]:
     return [f"The cap of {100 * repair.cap.share:g}% holds back {share:.1%} of the rows."]
 
 
-def _total_lines(totals: Totals) -> list[str]:
+def _total_lines(totals: Totals, sample: Sample) -> list[str]:
     """What it costs, for a repair that moves scores one way only."""
     if totals.differences.lowest < 0 < totals.differences.highest or totals.after == totals.before:
         return []
     added = totals.after - totals.before
     share = f", or {abs(added / totals.before):.2%}" if totals.lowest_score >= 0 and totals.before else ""
-    return [f"The total {'rises' if added > 0 else 'falls'} by {number(abs(added))}{share}."]
+    lines = [f"The total {'rises' if added > 0 else 'falls'} by {number(abs(added))}{share}."]
+    moves = sample.mass * (sample.after - sample.before)
+    for attribute, groups in sample.groups.items() if moves.any() else ():
+        shares = tally(groups.codes, len(groups.names), moves) / moves.sum()
+        largest = [code for code in np.argsort(-shares, kind="stable")[:MOST_SHARES] if shares[code]]
+        parts = (f"{group_label(groups.names[code])} {shares[code]:.0%}" for code in largest)
+        lines.append(f"Of that, by {attribute}: {', '.join(parts)}.")
+    return lines

@@ -6,7 +6,8 @@ from fairctl.base.arrays import Ints, sample_rows
 from fairctl.base.errors import counted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
-from fairctl.repairs.reading import scored_rows
+from fairctl.repairs.adjust.unmeant import unmeant_features
+from fairctl.repairs.reading import read_scores, scored_rows
 from fairctl.repairs.settings import MitigateSettings
 from fairctl.repairs.smooth.fitted import Smoothed
 from fairctl.repairs.smooth.following import followed, nearby_means
@@ -15,10 +16,10 @@ from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.graph import Graph, similarity_graph
 from fairctl.similarity.points import Points
 from fairctl.tables.columns.encoding import Encoding
-from fairctl.tables.columns.feature_rows import chosen_features, feature_hints
+from fairctl.tables.columns.feature_rows import chosen_features, feature_hints, lists_features
 from fairctl.tables.columns.features import take_rows
 from fairctl.tables.columns.groups import parse_attributes
-from fairctl.tables.columns.numbers import numbers
+from fairctl.tables.columns.lookalikes import without_columns
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.table import Table
 
@@ -39,7 +40,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     for attribute in attributes:
         # Only the summary uses the groups, and it reads them as the fit did.
         attribute.read(table)
-    scores, chosen = numbers(whole, settings.score), table.includes(whole)
+    scores, chosen = read_scores(whole, settings), table.includes(whole)
     scored = scored_rows(table, scores[chosen], read_weights(table, settings), settings, allow_blank=True)
     weights = chosen * 1.0
     if scored.weights is not None:
@@ -48,6 +49,9 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
 
     roles = [settings.score, settings.label, *settings.weight_columns, settings.id and whole.resolve(settings.id)]
     features = chosen_features(whole, settings, roles, attributes, notes)
+    if not lists_features(whole, settings):
+        seen = features if chosen.all() else take_rows(features, np.flatnonzero(chosen))
+        features = without_columns(features, dict(unmeant_features(seen, scored)), notes)
     own = take_rows(features, members) if len(followers) else features
     encoding = Encoding.learn(own, notes, weights[members])
     points = Points.merge(encoding.matrix(own, runner), weights[members], coded=encoding.coded)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairctl.base.arrays import Floats
-from fairctl.base.errors import require
+from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.repairs.thresholds.curve import Curve
 from fairctl.repairs.thresholds.mixed import Mixture, best_mixed, settled
@@ -17,6 +17,7 @@ WORTH_A_LOTTERY = 0.001
 NEAR_QUOTA = 0.01
 FAR_FROM_QUOTA = 0.05
 NEARLY_ALL = 0.02
+FEW_ROWS = 100
 _LOTTERY = "give --id COLUMN to key it (and --seed, beside --join)"
 
 
@@ -43,6 +44,7 @@ def choose_rules(
     if miss > NEAR_QUOTA:
         problem = f"Plain thresholds within the tolerance miss --approve by {100 * miss:.1f} points."
         advice = f"{problem} A lottery between thresholds can meet it: {_LOTTERY}, or raise --tolerance."
+        advice += _small_group(curves)
         require(miss <= FAR_FROM_QUOTA, advice)
         notes.warn(advice)
     else:
@@ -50,10 +52,19 @@ def choose_rules(
         require(
             quota is not None or not _treats_alike(curves, plain.selected),
             "No plain thresholds meet the tolerance, short of treating all or nearly all alike. "
-            f"{advice}, or raise --tolerance, or set a share with --approve.",
+            f"{advice}, or raise --tolerance, or set a share with --approve.{_small_group(curves)}",
         )
-        notes.warn(f"These are the best plain thresholds. {advice}.")
+        notes.warn(f"These are the best plain thresholds. {advice}.{_small_group(curves)}")
     return plain.rules
+
+
+def _small_group(curves: list[Curve]) -> str:
+    """A few rows, such as those with one attribute blank, can bind everyone else."""
+    smallest = min(curves, key=lambda curve: len(curve.scores))
+    rows = len(smallest.scores)
+    if rows >= FEW_ROWS:
+        return ""
+    return f" The group {quoted(smallest.name)} has only {counted(rows, 'row')}: merge it, or use fewer attributes."
 
 
 def _treats_alike(curves: list[Curve], selected: float) -> bool:

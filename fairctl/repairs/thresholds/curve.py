@@ -12,11 +12,11 @@ CORNERS = 512
 
 
 class Curve:
-    def __init__(self, scores: Floats, labels: Floats, weights: Floats, among: Sequence[Floats]) -> None:
+    def __init__(self, name: str, scores: Floats, labels: Floats, weights: Floats, among: Sequence[Floats]) -> None:
         """`labels` run from 0 to 1. Each of `among` weights the rows for one rate that the groups must share."""
         from scipy.optimize import isotonic_regression
 
-        self.scores, self._among = scores, among
+        self.name, self.scores, self._among = name, scores, among
         order = np.argsort(-scores)
         order = order[weights[order] > 0]
         ordered = scores[order]

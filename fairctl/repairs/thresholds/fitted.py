@@ -68,14 +68,13 @@ class Thresholds(SavedRepair):
         return read_matched(table, self.score, self.bounds, self.attributes)
 
     def decide(self, table: Table, scores: Floats, levels: Sequence[Ints]) -> Ints:
-        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
-        draws = draws_for(table, self.id, self.seed)
+        rules, draws = self._rules(), draws_for(table, self.id, self.seed)
         decisions = np.empty(len(scores), dtype=np.int8)
         cells = Cells.of(levels)
         for key, rows in zip(cells.keys, cells.rows(), strict=True):
             if key not in rules:
                 raise InputError(
-                    f"{table.origin.name}, row {table.first_row + rows[0] + 1}: no calibration row had "
+                    f"{table.place(rows[0])}: no calibration row had "
                     f"{cell_name(self.attributes, key)}, so it has no threshold. "
                     "Fit again on rows that include it."
                 )
@@ -101,16 +100,15 @@ class Thresholds(SavedRepair):
             notes.note(f"Some decisions are settled by a lottery, fixed for each value of {quoted(self.id)}.")
 
     def findings(self, sample: Sample) -> Findings:
-        rules = {tuple(cell.levels): cell.rule for cell in self.cells if cell.rows >= sample.least_rows}
-        findings = treatment_findings(sample, self.attributes, self.read(sample.table)[1], rules, self.common)
+        _, levels = self.read(sample.table)
+        findings = treatment_findings(sample, self.attributes, levels, self._rules(sample.least_rows), self.common)
         findings.sections[:0] = self.sections(sample.least_rows)
         return findings
 
     def sql_result(self, query: "Query") -> str:
         from fairctl.repairs.thresholds.sql import thresholds_sql
 
-        rules = {tuple(cell.levels): cell.rule for cell in self.cells}
-        return thresholds_sql(query, self.score, self.bounds, self.attributes, rules)
+        return thresholds_sql(query, self.score, self.bounds, self.attributes, self._rules())
 
     def sections(self, least_rows: int = 0) -> list[Section]:
         lines = self._lines(least_rows)
@@ -127,12 +125,14 @@ class Thresholds(SavedRepair):
 
         return pl.DataFrame(self._lines(), schema=["group", "threshold", "share"], orient="row")
 
+    def _rules(self, least_rows: int = 0) -> dict[tuple[int, ...], Rule]:
+        return {tuple(cell.levels): cell.rule for cell in self.cells if cell.rows >= least_rows}
+
     def _lines(self, least_rows: int = 0) -> list[tuple[str, float, float]]:
         return [
-            (cell_name(self.attributes, cell.levels), threshold, share)
-            for cell in self.cells
-            if cell.rows >= least_rows
-            for threshold, share in zip(cell.rule.thresholds.tolist(), cell.rule.shares.tolist(), strict=True)
+            (cell_name(self.attributes, levels), threshold, share)
+            for levels, rule in self._rules(least_rows).items()
+            for threshold, share in zip(rule.thresholds.tolist(), rule.shares.tolist(), strict=True)
         ]
 
 
