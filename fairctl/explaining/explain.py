@@ -4,7 +4,6 @@ import numpy as np
 
 from fairctl.auditing.individual import described_rows
 from fairctl.auditing.inputs import AuditInputs, read_inputs
-from fairctl.auditing.review.amounts import outcome_rates
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Ints, sample_rows
 from fairctl.base.errors import quoted, require
@@ -96,7 +95,7 @@ def _topics(score: str, sides: list[Sides], inputs: AuditInputs, rows: Ints) -> 
         topics.append(Topic(score, question, own.attribute, [own.groups.names[code] for code in codes], low))
     if scored.labels is not None and scored.kind != "decision" and (scored.classes is None or scored.kind != "amount"):
         labelled = np.ones(len(rows)) if scored.labelled is None else scored.labelled * 1.0
-        misses = np.where(labelled, outcome_rates(scored) - scored.scores, 0)
+        misses = np.where(labelled, scored.outcome_rates - scored.scores, 0)
         topics.append(Topic(score, Question(misses, labelled[:, None], weights, counts)))
     elif scored.labels is not None:
         inputs.notes.note(f"{quoted(score)} is no prediction of the label's value, so its misses are not searched.")
