@@ -63,9 +63,10 @@ def comparable(
 
 def now_unknown(group: str, attribute: str, earlier: AuditFindings, audit: AuditFindings) -> bool:
     """Whether an audit by the first definitions took a word for "not known" as this group."""
+    if earlier.definitions > 1 or group == UNKNOWN:
+        return False
     present = audit.groups.get(same_attribute(attribute, list(audit.groups)) or "", [])
-    words = set(map(level_key, group.split(JOIN))) & set(map(level_key, UNKNOWN_WORDS))
-    return earlier.definitions == 1 and group != UNKNOWN and group not in present and bool(words)
+    return group not in present and bool(set(map(level_key, group.split(JOIN))) & set(map(level_key, UNKNOWN_WORDS)))
 
 
 def _change_in(old: Metric, earlier: AuditFindings, audit: AuditFindings) -> str | None:

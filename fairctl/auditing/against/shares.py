@@ -27,10 +27,11 @@ def group_checks(
             continue
         groups = earlier.compared_groups(name)
         unknown = [UNKNOWN, *(group for group in groups if now_unknown(group, name, earlier, audit))]
+        people_before, people_now = _people(earlier, name), _people(audit, attribute)
         missing = []
         for group in [*(group for group in groups if group not in unknown), UNKNOWN]:
-            before = _share(earlier, name, unknown if group == UNKNOWN else [group])
-            now = _share(audit, attribute, [group])
+            before = _share(people_before, unknown if group == UNKNOWN else [group], earlier.people)
+            now = _share(people_now, [group], audit.people)
             check = _changed(before, now, group, audit.scores[-1], attribute)
             if check and fisher_p_value(before, now) < 0.025 / (comparisons * len(groups)):
                 checks.append(check)
@@ -41,11 +42,13 @@ def group_checks(
     return checks
 
 
-def _share(audit: AuditFindings, attribute: str, groups: list[str]) -> Rate:
-    wanted = set(map(level_key, groups))
-    counts = {group: audit.value("count", attribute, group) or 0 for group in audit.groups[attribute]}
-    people = sum(count for group, count in counts.items() if level_key(group) in wanted)
-    return Rate(people, audit.people, audit.people, round(people))
+def _people(audit: AuditFindings, attribute: str) -> dict[str, float]:
+    return {level_key(group): audit.value("count", attribute, group) or 0 for group in audit.groups[attribute]}
+
+
+def _share(people: dict[str, float], groups: list[str], everyone: int) -> Rate:
+    own = sum(people.get(key, 0) for key in set(map(level_key, groups)))
+    return Rate(own, everyone, everyone, round(own))
 
 
 def _changed(before: Rate, now: Rate, group: str, score: str, attribute: str) -> Check | None:

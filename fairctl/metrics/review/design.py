@@ -1,13 +1,13 @@
 """The columns of a regression. Levels are held as codes, so that a thousand job titles cost little more than ten."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks
+from fairctl.base.arrays import Floats, Ints, blocks, pick
 
 BLOCK = 1 << 16
 FEW_LEVELS = 4
@@ -29,6 +29,9 @@ class Term:
             return cls(name, codes == np.arange(1, levels)[:, None])
         return cls(name, codes=codes, levels=levels)
 
+    def take(self, rows: Ints) -> Self:
+        return replace(self, columns=pick(self.columns, np.s_[:, rows]), codes=pick(self.codes, rows))
+
     @property
     def width(self) -> int:
         return self.levels - 1 if self.columns is None else len(self.columns)
@@ -49,6 +52,9 @@ class Design:
     @cached_property
     def _matrix(self) -> Floats:
         return np.vstack([np.ones(self.rows), *(term.columns for term in self.terms if term.columns is not None)])
+
+    def take(self, rows: Ints) -> "Design":
+        return Design([term.take(rows) for term in self.terms], len(rows))
 
     def times(self, coefficients: Floats) -> Floats:
         """X·β."""

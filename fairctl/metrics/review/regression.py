@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats, sigmoid
+from fairctl.base.arrays import Bools, Floats, Ints, sigmoid
 from fairctl.metrics.review.design import Design, Unidentified
 
 MOST_STEPS = 100
+SETTLED = 30
+"""A row whose logit is this far on the side of its outcome no longer moves the fit."""
 
 
 @dataclass
@@ -54,8 +56,9 @@ def logit(design: Design, outcomes: Bools, weights: Floats, counts: Floats | Non
     separated = np.zeros(design.rows, dtype=bool)
     while True:
         used = weights * ~separated
-        unidentified = Unidentified(design.gram(used))
-        coefficients, curvature, escape = _climb(design, outcomes, used, unidentified)
+        gram = design.gram(used)
+        unidentified = Unidentified(gram)
+        coefficients, curvature, escape = _climb(design, outcomes, used, unidentified.filled(1e-12 * gram))
         if escape is None:
             break
         separating += design.terms_in(escape)
@@ -72,35 +75,51 @@ def logit(design: Design, outcomes: Bools, weights: Floats, counts: Floats | Non
 
 
 def _climb(
-    design: Design, outcomes: Bools, weights: Floats, unidentified: Unidentified
+    design: Design, outcomes: Bools, weights: Floats, least_curvature: Floats
 ) -> tuple[Floats, Floats, Floats | None]:
-    """Newton's method: the coefficients, the curvature, and a direction in which the likelihood rises for ever."""
-    coefficients, logits, used = np.zeros(design.width), np.zeros(design.rows), weights > 0
+    """Newton's method: the coefficients, the curvature, and a direction in which the likelihood rises for ever.
+
+    A row's margin is its logit, signed so that it is positive on the side of its outcome.
+    """
+    signs, used = np.where(outcomes, 1.0, -1.0), weights > 0
     unit = weights[used].mean() if used.any() else 1.0
+    coefficients, margins = np.zeros(design.width), np.where(used, 0.0, np.inf)
     for _ in range(MOST_STEPS):
-        chances = sigmoid(logits)
-        curvature = unidentified.filled(design.gram(weights * np.maximum(chances * (1 - chances), 1e-12)))
-        gradient = design.totals(weights * (outcomes - chances))
+        # Where controls all but decide the outcome, most steps turn on a few rows.
+        rows = _few(margins < SETTLED)
+        part = design if isinstance(rows, slice) else design.take(rows)
+        misses = sigmoid(-margins[rows])
+        curvature = least_curvature + part.gram(weights[rows] * misses * (1 - misses))
+        gradient = part.totals(weights[rows] * signs[rows] * misses)
         step = np.linalg.solve(curvature, gradient)
-        moves = design.times(step) * used
+        moves = design.times(step) * signs * used
         farthest = np.abs(moves).max()
         if farthest < 1e-7:
             return coefficients + step, curvature, None
         if farthest > 0.5 and gradient @ step < 1e-5 * unit:
             return coefficients, curvature, step
-        length = _step_length(logits, moves, outcomes, weights) if farthest > 1 else 1.0
+        length = _step_length(margins, moves, weights) if farthest > 1 else 1.0
         coefficients += length * step
-        logits += length * moves
+        margins += length * moves
+        # With every row on its own side, the coefficients themselves are such a direction.
+        if (closest := margins.min()) > 1e-3:
+            return coefficients, curvature, coefficients / closest
     return coefficients, curvature, step / farthest
 
 
-def _step_length(logits: Floats, moves: Floats, outcomes: Bools, weights: Floats) -> float:
+def _step_length(margins: Floats, moves: Floats, weights: Floats) -> float:
     """1, or the first of its halves at which the likelihood still rises, or has only just begun to fall."""
-    start = (weights * moves) @ (outcomes - sigmoid(logits))
-    length = 1.0
-    while (weights * moves) @ (outcomes - sigmoid(logits + length * moves)) < -0.5 * start and length > 1e-6:
+    rows = _few(margins + np.minimum(moves, 0) < SETTLED)
+    margins, moves, pulls = margins[rows], moves[rows], weights[rows] * moves[rows]
+    start, length = pulls @ sigmoid(-margins), 1.0
+    while pulls @ sigmoid(-margins - length * moves) < -0.5 * start and length > 1e-6:
         length /= 2
     return length
+
+
+def _few(wanted: Bools) -> Ints | slice:
+    """These rows, or all if picking them out would not pay."""
+    return np.flatnonzero(wanted) if 0 < np.count_nonzero(wanted) < len(wanted) / 2 else slice(None)
 
 
 def _per_person(weights: Floats, counts: Floats | None) -> Floats:
