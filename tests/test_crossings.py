@@ -121,7 +121,7 @@ def test_rows_with_no_weight_do_not_pad_a_group_of_one(option):
     audit = fairctl.audit(pl.concat([frame, padded]), **PAY, **{option: "w"})
     assert audit.value("count", "g", "X") == 1
     assert "987" not in audit.render("markdown", detail=True)
-    assert "-100.0%" in audit.render("table")
+    assert "987" in audit.render("table")
     assert not re.search(r"-10[1-9]\.\d%|-100\.[1-9]%", audit.render("table"))
     weightless = fairctl.audit(pl.concat([frame, padded[1:]]), **PAY, **{option: "w"})
     assert "'X' has no weight" in warnings(weightless)

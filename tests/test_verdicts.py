@@ -69,6 +69,22 @@ def test_a_figure_with_too_few_rows_for_an_interval_is_not_proven(limit):
     assert fairctl.audit(frame, sensitive="g", confident=True, **limit).checks[0].verdict == "inconclusive"
 
 
+@pytest.mark.parametrize("limit", ["percent_gap", "median_percent_gap", "adjusted_percent_gap"])
+@pytest.mark.parametrize("top", [[900.0], [900.0, 60.0]])
+def test_a_few_people_on_top_do_not_hide_a_plain_gap(limit, top):
+    rng = np.random.default_rng(0)
+    frame = grouped(F=rng.normal(78, 9, 500), M=rng.normal(100, 9, 500), X=top)
+    frame = frame.with_columns(x=rng.normal(size=len(frame)))
+    audit = fairctl.audit(frame, sensitive="g", control="x", max={limit: 0.05}, allow_inconclusive=True)
+    assert not audit.passed and audit.get(limit, "g", "F").versus == "M"
+
+
+@pytest.mark.parametrize("limit", [{"min": {"odds_ratio": 0.8}}, {"max": {"mean_gap": 0.1}}])
+def test_a_few_people_on_top_do_not_hide_a_plain_gap_in_decisions(limit):
+    frame = selections(F=(200, 500), M=(300, 500), X=(2, 3))
+    assert fairctl.audit(frame, sensitive="g", favourable="high", **limit).checks[0].verdict == "fail"
+
+
 def test_no_warning_tells_what_was_decided_for_a_small_group():
     def warned(size):
         frame = selections(A=(20, 50), B=(30, 50), C=(0, size)).with_columns(x=pl.int_range(pl.len()) % 2)

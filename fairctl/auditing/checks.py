@@ -137,7 +137,12 @@ class Checker:
                 f"--min {limit.metric} would check nothing: low is favourable, so every gap is to the lowest group. "
                 "Use --max, or give --reference.",
             )
-            return self._worst(limit, against_the_top(known, sign), attribute)
+            worst = self._worst(limit, against_the_top(known, sign), attribute)
+            if worst.verdict != "inconclusive":
+                return worst
+            # A small group on top leaves every gap to it in doubt, while one to the reference may be plain.
+            plain = self._worst(limit, [gap for gap in known if sign * (gap.value or 0.0) <= 0], attribute)
+            return plain if plain.verdict == "fail" else worst
         return self._worst(limit, found, attribute)
 
     def _worst(self, limit: Limit, metrics: Sequence[Metric | None], attribute: str) -> Check:

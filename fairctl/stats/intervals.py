@@ -16,6 +16,8 @@ from fairctl.stats.student import student_quantile
 
 Term = Callable[[Any], Floats]
 """A value for each row of a slice or an array of positions. It is asked for in pieces, to bound memory."""
+FEW_PEOPLE = 30
+"""Fewer make a small sample."""
 
 
 @cache

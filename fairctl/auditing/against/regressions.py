@@ -18,12 +18,11 @@ from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.disparity import ONE_SIDED_LABELS
 from fairctl.metrics.record import Metric
 from fairctl.stats.estimate import UNIFORM
-from fairctl.stats.intervals import critical_value, difference_bounds, pairs
+from fairctl.stats.intervals import FEW_PEOPLE, critical_value, difference_bounds, pairs
 from fairctl.tables.table import name_key
 
 HARMED_BELOW = 0.8
 """A group's own ratio counts as a regression only under this, since it also falls when another group catches up."""
-FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -170,7 +169,7 @@ def _proves_nothing(check: Check, audit: AuditFindings) -> bool:
     change = (check.value or 0.0) - (check.earlier or 0.0)
     worsened = (-change if check.bound == "min" else change) > 1e-9
     sizes = (audit.value("count", check.attribute, group) or 0 for group in audit.compared_groups(check.attribute))
-    return worsened and sum(size >= FEW_ROWS for size in sizes) < 2
+    return worsened and sum(size >= FEW_PEOPLE for size in sizes) < 2
 
 
 def _reach(metric: Metric, *, down: bool) -> float:

@@ -10,7 +10,7 @@ from fairctl.metrics.review.comparison import ByGroup, Comparison
 from fairctl.metrics.review.gaps import gaps, odds_ratios, percent_gaps
 from fairctl.metrics.scored import Scored
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
-from fairctl.stats.intervals import Mean, Rate
+from fairctl.stats.intervals import FEW_PEOPLE, Mean, Rate
 
 NO_MEDIAN = "a median cannot be estimated from probabilities of groups"
 
@@ -45,8 +45,10 @@ def favoured_level(profile: Profile) -> Rate | Mean:
 
 
 def most_favoured(levels: Sequence[Rate | Mean], candidates: Sequence[int], scored: Scored) -> int:
+    """The default reference. Small groups are passed over, since their noise would hide a gap between large ones."""
+    large = [place for place in candidates if levels[place].rows >= FEW_PEOPLE]
     sign = scored.outcome.sign if scored.threshold is None else 1
-    return max(candidates, key=lambda place: sign * levels[place].value)
+    return max(large if len(large) > 1 else candidates, key=lambda place: sign * levels[place].value)
 
 
 def comparison_of(groups: Sequence[Group], reference: str | None, scored: Scored) -> Comparison | None:
@@ -55,9 +57,8 @@ def comparison_of(groups: Sequence[Group], reference: str | None, scored: Scored
     if len(candidates) < 2:
         return None
     stated = next((place for place in candidates if groups[place].name == reference), None)
-    chosen = (
-        most_favoured([favoured_level(g.profile) for g in groups], candidates, scored) if stated is None else stated
-    )
+    levels = [favoured_level(group.profile) for group in groups]
+    chosen = most_favoured(levels, candidates, scored) if stated is None else stated
     return Comparison([g.name for g in groups], [g.compared for g in groups], chosen, stated is not None)
 
 

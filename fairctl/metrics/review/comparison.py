@@ -47,22 +47,28 @@ class Comparison:
         shown, places = ratios_in(self), [place for place, compared in enumerate(self.compared) if compared]
         count = len(places) - 1 if self.stated else pairs(len(places))
         highest = max(places, key=lambda place: (shown[place].value or 0.0, place == self.reference))
-        joint = replace(self, reference=self.reference if self.stated else highest, z=critical_value(count))
-        each = shown if joint == self else ratios_in(joint)
-        for place in places:
-            if each[place].value is None:
-                return shown, undefined(f"for {quoted(self.names[place])}, {each[place].note}")
-        others = [place for place in places if place != joint.reference]
-        worst = min(others, key=lambda place: each[place].value or 0.0)
-        highs = [high for place in others if (high := each[place].high) is not None]
-        p_values = [p_value for place in others if (p_value := each[place].p_value) is not None]
+        base = self.reference if self.stated else highest
+
+        def jointly_against(reference: int) -> dict[int, Estimate]:
+            joint = replace(self, reference=reference, z=critical_value(count))
+            each = shown if joint == self else ratios_in(joint)
+            return {place: each[place] for place in places if place != reference}
+
+        each = jointly_against(base)
+        for place, estimate in each.items():
+            if estimate.value is None:
+                return shown, undefined(f"for {quoted(self.names[place])}, {estimate.note}")
+        worst = min(each, key=lambda place: each[place].value or 0.0)
+        # The lowest ratio is at most that of any pair, and the highest group may be too small to show much.
+        known_pairs = [*each.values(), *(jointly_against(self.reference).values() if base != self.reference else ())]
+        p_values = [pair.p_value for pair in known_pairs if pair.p_value is not None]
         return shown, replace(
             each[worst],
             value=min(1.0, each[worst].value or 0.0),
-            low=min(1.0, *((shown if self.stated else each)[place].low or 0.0 for place in others)),
-            high=min([1.0, *highs]),
+            low=min(1.0, *((shown if self.stated else each)[place].low or 0.0 for place in each)),
+            high=min([1.0, *(pair.high for pair in known_pairs if pair.high is not None)]),
             p_value=min(1.0, count * min(p_values)) if p_values else None,
-            worst=self.names[worst if (each[worst].value or 0.0) <= 1 else joint.reference],
+            worst=self.names[worst if (each[worst].value or 0.0) <= 1 else base],
             simultaneous=True,
         )
 

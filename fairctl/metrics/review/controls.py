@@ -11,10 +11,10 @@ from fairctl.metrics.review.comparison import ByGroup, Comparison, exp, percent
 from fairctl.metrics.review.design import Design, Term
 from fairctl.metrics.review.regression import Fit, LeastSquares, logit
 from fairctl.stats.estimate import Estimate, undefined
+from fairctl.stats.intervals import FEW_PEOPLE
 from fairctl.stats.student import student_quantile
 from fairctl.tables.columns.categories import Categories
 
-FEW_PEOPLE = 30
 GROUPS = ""
 """The name of the groups' term, which no column can have."""
 
