@@ -27,21 +27,22 @@ class Conditions:
     texts: list[str]
     costs: Floats
 
-    @property
-    def bins(self) -> int:
-        return int(self.holds.shape[1])
+    def met(self, condition: int) -> Bools:
+        """By each row."""
+        return self.holds[condition].take(self.codes)
 
 
 def conditions(feature: str, values: Floats | Categories, sample: Ints) -> Conditions | None:
     """The bins are chosen on `sample`. None if the feature does not vary there."""
-    made = (
-        _on_levels(feature, values, sample) if isinstance(values, Categories) else _on_number(feature, values, sample)
-    )
-    codes, bins, options = made
+    if isinstance(values, Categories):
+        codes, bins, options = _on_levels(feature, values, sample)
+    else:
+        codes, bins, options = _on_number(feature, values, sample)
     present = np.bincount(codes[sample], minlength=bins) > 0
     distinct: dict[bytes, tuple[str, Bools, float]] = {}
     for text, members, cost in options:
-        holds = np.isin(np.arange(bins), members)
+        holds = np.zeros(bins, dtype=bool)
+        holds[members] = True
         if 0 < holds[present].sum() < present.sum():
             distinct.setdefault(holds[present].tobytes(), (text, holds, cost))
     if not distinct:
@@ -59,18 +60,13 @@ def _on_levels(feature: str, values: Categories, sample: Ints) -> _Options:
     lookup = np.full(len(values.names), len(named), dtype=np.uint8)
     lookup[named] = np.arange(len(named))
     names, bins = [values.names[level] for level in named], range(len(named) + 1)
-    equal = [
-        (f"{feature} is blank" if name == BLANK else f"{feature} = {name}", [place], 1.0)
-        for place, name in enumerate(names)
-    ]
-    unequal = [
-        (
-            f"{feature} is not blank" if name == BLANK else f"{feature} != {name}",
-            [b for b in bins if b != place],
-            ALL_BUT,
-        )
-        for place, name in enumerate(names)
-    ]
+    equal, unequal = [], []
+    for place, name in enumerate(names):
+        # In quotes, "30 and over" is not taken for two conditions.
+        level = f"'{name}'" if " " in name else name
+        same, other = ("is blank", "is not blank") if name == BLANK else (f"= {level}", f"!= {level}")
+        equal.append((f"{feature} {same}", [place], 1.0))
+        unequal.append((f"{feature} {other}", [*bins[:place], *bins[place + 1 :]], ALL_BUT))
     return lookup[values.codes], len(bins), equal + unequal
 
 

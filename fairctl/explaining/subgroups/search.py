@@ -3,13 +3,14 @@
 A rule's totals come from a table of the rows by bins, so its cost does not depend on how many rules there are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from fairctl.base.arrays import Bools, Floats
+from fairctl.base.arrays import Bools, Floats, Ints
 from fairctl.explaining.subgroups.conditions import Conditions
 from fairctl.explaining.subgroups.question import FEWEST_PER_GROUP, Contrast, Question
 from fairctl.metrics.review.inferred import Unmixing
@@ -41,14 +42,25 @@ class Rule:
         return self.contrast, self.sign
 
     def holds(self, features: Sequence[Conditions]) -> Bools:
-        return np.logical_and.reduce([features[f].holds[c][features[f].codes] for f, c in self.parts])
+        return np.logical_and.reduce([features[feature].met(condition) for feature, condition in self.parts])
 
     def text(self, features: Sequence[Conditions]) -> str:
         return " and ".join(features[feature].texts[condition] for feature, condition in sorted(self.parts))
 
 
-def _merits(z: Floats, costs: Floats) -> Floats:
-    return z * np.abs(z) * DISCOUNT**costs - PENALTY * costs
+def _merits(costs: Floats) -> Callable[[Floats], Floats]:
+    """The merits of rules with these costs, as a function of their z."""
+    discounts, penalties = DISCOUNT**costs, PENALTY * costs
+    return lambda z: z * np.abs(z) * discounts - penalties
+
+
+class _Levels(NamedTuple):
+    """One group's figures in each of many subgroups."""
+
+    mean: Floats
+    """NaN where the group has too few rows."""
+    variance: Floats
+    people: Floats
 
 
 class _Side:
@@ -56,36 +68,50 @@ class _Side:
 
     def __init__(self, question: Question, group: int, unmixing: Unmixing, features: Sequence[Conditions]) -> None:
         row_weights = unmixing.regression.row_weights[:, group]
-        self.rows = np.flatnonzero(np.abs(row_weights) > 1e-9 * np.abs(row_weights).max())
-        own, weights = question.take(self.rows), row_weights[self.rows]
+        self._rows = np.flatnonzero(np.abs(row_weights) > 1e-9 * np.abs(row_weights).max())
+        own, weights = question.take(self._rows), row_weights[self._rows]
         # One huge claim would make a subgroup of its own, which the other half could not confirm.
         low, high = np.quantile(own.values, [0.001, 0.999])
         values = np.clip(own.values, low, high) if low < high else own.values
-        self.mean = float(weights @ values)
-        self.variance = float(np.average((values - self.mean) ** 2, weights=np.abs(weights)))
-        self.terms = np.array([weights, weights * values, weights**2 / own.counts, own.counts * own.members[:, group]])
-        self.people = float(self.terms[3].sum())
-        self._alike = not np.ptp(self.terms[[0, 2, 3]], axis=1).any()
-        self._codes = [feature.codes[self.rows].astype(np.intp) for feature in features]
+        people = own.counts * own.members[:, group]
+        self.mean, self.people = float(weights @ values), float(people.sum())
+        self._variance = float(np.average((values - self.mean) ** 2, weights=np.abs(weights)))
+        # A term that is the same in every row is kept as one number, and its totals follow from a count.
+        terms = weights, weights * values, weights**2 / own.counts, people
+        self._terms = [term if np.ptp(term) else term[0] for term in terms]
+        self._codes = [feature.codes[self._rows].astype(np.intp) for feature in features]
         self._holds = [feature.holds.astype(float) for feature in features]
 
-    def by_condition(self, feature: int, inside: Bools | None = None) -> Floats:
-        rows = slice(None) if inside is None else np.flatnonzero(inside[self.rows])
-        holds = self._holds[feature]
-        return self._by_bin(self._codes[feature][rows], self.terms[:, rows], holds.shape[1]) @ holds.T
+    def among(self, inside: Bools) -> _Levels:
+        own = inside.take(self._rows).astype(float)
+        return self._levels(np.array([term @ own if term.ndim else term * own.sum() for term in self._terms]))
 
-    def by_pair(self, first: int, second: int) -> Floats:
+    def by_condition(self, features: Iterable[int], inside: Bools | None = None) -> list[_Levels]:
+        """For each of these features, under each of its conditions."""
+        rows = slice(None) if inside is None else np.flatnonzero(inside.take(self._rows))
+        terms = [term[rows] if term.ndim else term for term in self._terms]
+        return [
+            self._levels(_totals(terms, self._codes[f][rows], self._holds[f].shape[1]) @ self._holds[f].T)
+            for f in features
+        ]
+
+    def by_pair(self, first: int, second: int) -> _Levels:
         left, right = self._holds[first], self._holds[second]
         cells = self._codes[first] * right.shape[1] + self._codes[second]
-        table = self._by_bin(cells, self.terms, left.shape[1] * right.shape[1])
-        return left @ table.reshape(-1, left.shape[1], right.shape[1]) @ right.T
+        table = _totals(self._terms, cells, left.shape[1] * right.shape[1])
+        return self._levels(left @ table.reshape(-1, left.shape[1], right.shape[1]) @ right.T)
 
-    def _by_bin(self, codes: np.ndarray, terms: Floats, bins: int) -> Floats:
-        if not self._alike:
-            return np.array([np.bincount(codes, term, bins) for term in terms])
-        totals = np.bincount(codes, minlength=bins).astype(float) * self.terms[:, :1]
-        totals[1] = np.bincount(codes, terms[1], bins)
-        return totals
+    def _levels(self, totals: Floats) -> _Levels:
+        weight, total, squares, people = totals
+        enough = (weight > 1e-12) & (squares * (FEWEST_PER_GROUP - 1e-9) <= weight**2)
+        weight = np.where(enough, weight, np.nan)
+        return _Levels(total / weight, self._variance * squares / weight**2, people)
+
+
+def _totals(terms: Sequence[Floats], codes: Ints, bins: int) -> Floats:
+    """Terms by bins."""
+    sizes = 0 if all(term.ndim for term in terms) else np.bincount(codes, minlength=bins)
+    return np.array([np.bincount(codes, term, bins) if term.ndim else term * sizes for term in terms])
 
 
 class Search:
@@ -101,7 +127,8 @@ class Search:
     def promising(self) -> list[Rule]:
         """For each contrast and direction, a few rules that are not about the same rows."""
         places = range(len(self._features))
-        rules = [rule for f in places for rule in self._best({g: s.by_condition(f) for g, s in self._sides.items()}, f)]
+        each = {group: side.by_condition(places) for group, side in self._sides.items()}
+        rules = [rule for f in places for rule in self._best({group: each[group][f] for group in each}, f)]
         strongest = dict.fromkeys(rule.parts[0][0] for rule in sorted(rules, key=lambda rule: -rule.merit))
         for pair in combinations(list(strongest)[:PAIRED_FEATURES], 2):
             rules += self._best({group: side.by_pair(*pair) for group, side in self._sides.items()}, *pair)
@@ -112,13 +139,13 @@ class Search:
             chosen += self._apart(sorted(own + longer, key=lambda rule: -rule.merit))
         return chosen
 
-    def _best(self, totals: dict[int, Floats], *features: int) -> list[Rule]:
+    def _best(self, levels: dict[int, _Levels], *features: int) -> list[Rule]:
         """For each contrast and direction, the best rule with one condition on each of these features."""
         costs = np.asarray(sum(np.ix_(*(self._features[feature].costs for feature in features))))
-        rules = []
+        merits_of, rules = _merits(costs), []
         for contrast in self._contrasts:
-            for sign, z in zip((-1, 1), self._z(totals, contrast), strict=True):
-                merits = _merits(z, costs)
+            for sign, z in self._z([levels[group] for group in contrast.groups], contrast).items():
+                merits = merits_of(z)
                 best = np.unravel_index(merits.argmax(), merits.shape)
                 if z[best] > 0:
                     rules.append(Rule(tuple(zip(features, map(int, best), strict=True)), contrast, sign, merits[best]))
@@ -127,17 +154,15 @@ class Search:
     def _extended(self, rule: Rule) -> list[Rule]:
         """The rule with one more condition, on each feature that it does not use yet."""
         inside, used = rule.holds(self._features), dict(rule.parts)
+        unused = [place for place in range(len(self._features)) if place not in used]
         cost = sum(self._features[feature].costs[condition] for feature, condition in rule.parts)
+        each = [self._sides[group].by_condition(unused, inside) for group in rule.contrast.groups]
         rules = []
-        for place, feature in enumerate(self._features):
-            if place not in used:
-                totals = {group: self._sides[group].by_condition(place, inside) for group in rule.contrast.groups}
-                z = self._z(totals, rule.contrast)[rule.sign > 0]
-                merits = _merits(z, cost + feature.costs)
-                if merits.max() > rule.merit:
-                    rules.append(
-                        Rule((*rule.parts, (place, int(merits.argmax()))), rule.contrast, rule.sign, merits.max())
-                    )
+        for place, *levels in zip(unused, *each, strict=True):
+            merits = _merits(cost + self._features[place].costs)(self._z(levels, rule.contrast)[rule.sign])
+            best = int(merits.argmax())
+            if merits[best] > rule.merit:
+                rules.append(Rule((*rule.parts, (place, best)), rule.contrast, rule.sign, merits[best]))
         return rules
 
     def _apart(self, ranked: list[Rule]) -> list[Rule]:
@@ -146,26 +171,22 @@ class Search:
         taken = np.zeros(len(self._features[0].codes), dtype=bool)
         for rule in ranked[: 10 * BEAM]:
             fresh = rule.holds(self._features) & ~taken
-            sides = {group: self._sides[group] for group in rule.contrast.groups}
-            totals = {group: side.terms @ fresh[side.rows] for group, side in sides.items()}
-            if self._z(totals, rule.contrast)[rule.sign > 0] >= PROMISING:
+            levels = [self._sides[group].among(fresh) for group in rule.contrast.groups]
+            if self._z(levels, rule.contrast)[rule.sign] >= PROMISING:
                 chosen.append(rule)
                 taken |= fresh
                 if len(chosen) == RULES:
                     break
         return chosen
 
-    def _z(self, totals: dict[int, Floats], contrast: Contrast) -> tuple[Floats, Floats]:
-        """How far below, and how far above, both the overall value and 0 each subgroup's value is."""
-        value, variance, people, overall, everyone = np.zeros(5)
-        enough = np.array(True)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            for group, sign in zip(contrast.groups, (1, -1), strict=False):
-                side, (weight, total, squares, members) = self._sides[group], totals[group]
-                noise = squares / weight**2
-                enough = enough & (weight > 1e-12) & (noise <= 1 / FEWEST_PER_GROUP)
-                value, variance = value + sign * total / weight, variance + side.variance * noise
-                people, everyone, overall = people + members, everyone + side.people, overall + sign * side.mean
-            enough = enough & (people >= self._min_rows) & (people <= LARGEST_SHARE * everyone) & (variance > 0)
-            found, precision = np.where(enough, value, 0), np.where(enough, 1 / np.sqrt(variance), 0)
-        return (min(overall, 0) - found) * precision, (found - max(overall, 0)) * precision
+    def _z(self, levels: Sequence[_Levels], contrast: Contrast) -> dict[int, Floats]:
+        """By sign: how far below, and how far above, both the overall value and 0 each subgroup's value is."""
+        side, (value, variance, people) = self._sides[contrast.group], levels[0]
+        overall, everyone = side.mean, side.people
+        if contrast.versus is not None:
+            side, other = self._sides[contrast.versus], levels[1]
+            value, variance, people = value - other.mean, variance + other.variance, people + other.people
+            overall, everyone = overall - side.mean, everyone + side.people
+        enough = (people >= self._min_rows) & (people <= LARGEST_SHARE * everyone) & (variance > 0)
+        found, error = np.where(enough, value, 0), np.sqrt(np.where(enough, variance, np.inf))
+        return {-1: (min(overall, 0) - found) / error, 1: (found - max(overall, 0)) / error}
