@@ -9,12 +9,14 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import log_loss, mean_tweedie_deviance
 
 from fairctl.base.notes import Notes
-from fairctl.models.engine import objective, terms
+from fairctl.models.engine import objective, parts
 from fairctl.models.engine.laplacian import Laplacian
-from fairctl.models.engine.objective import Conviction, Predictor, Sum
+from fairctl.models.engine.objective import Conviction, Predictor, Quadratic, Sum
 from fairctl.models.engine.regression import Regression
 from fairctl.models.engine.shapes import Shapes
+from fairctl.models.engine.solver import gauss_newton
 from fairctl.models.engine.terms import Curve, Line, Product, Steps
+from fairctl.models.engine.wiggle import wiggle_of
 from fairctl.similarity.graph import exact_graph, sampled_graph
 from fairctl.similarity.points import Points
 from fairctl.stats.families import GAMMA, GAUSSIAN, LOGISTIC, POISSON, family_named
@@ -81,7 +83,6 @@ def test_deviance_is_scikit_learns(family):
 @pytest.mark.parametrize("ratio", [0, 100])
 def test_the_design_is_its_dense_matrix(runner, monkeypatch, ratio):
     monkeypatch.setattr("fairctl.models.engine.design.SPARSE_RATIO", ratio)
-    monkeypatch.setattr("fairctl.models.engine.design.SPARSE_WORK", 0)
     rng = np.random.default_rng(1)
     columns, shapes = mixed(rng, 300)
     design, matrix = shapes.design(columns, runner), dense(shapes, columns)
@@ -94,35 +95,46 @@ def test_the_design_is_its_dense_matrix(runner, monkeypatch, ratio):
     np.testing.assert_allclose(design.times(theta), matrix @ theta, atol=1e-12)
     np.testing.assert_allclose(design.sums(weights), weights @ matrix, atol=1e-11)
     np.testing.assert_allclose(design.gram(weights), matrix.T @ (weights[:, None] * matrix), atol=1e-11)
-    np.testing.assert_allclose(design.sparse(weights).toarray(), weights[:, None] * matrix, atol=1e-12)
+    lines, others = rng.normal(size=(300, 1)) * matrix, rng.integers(300, size=300)
+    gaps = lines[rows] - lines[others]
+    found = design.gram_of_gaps(rows, others, lines[:, 0], weights)
+    np.testing.assert_allclose(found, gaps.T @ (weights[:, None] * gaps), atol=1e-10)
     expected = (np.eye(4)[sets].T * weights) @ matrix[rows]
     np.testing.assert_allclose(design.set_sums(rows, sets, weights, 4), expected, atol=1e-11)
 
 
+def test_a_rough_curvature_has_five_digits_and_is_nowhere_negative(runner):
+    rng = np.random.default_rng(9)
+    columns, weights = {name: rng.normal(size=20_000) for name in "abcd"}, rng.random(20_000)
+    design = Shapes.learn(columns, None, Notes(), most_knots=8).design(columns, runner)
+    exact, rough = design.gram(weights), design.gram(weights, rough=True)
+    np.testing.assert_allclose(rough, exact, rtol=1e-5)
+    assert (rough != exact).any() and np.linalg.eigvalsh(rough).min() > 0
+
+
 def test_a_large_table_rounds_each_number_by_a_sliver_of_a_step(runner, monkeypatch):
-    monkeypatch.setattr(terms, "EXACT_ROWS", 100)
+    monkeypatch.setattr(parts, "EXACT_ROWS", 100)
     columns, shapes = mixed(np.random.default_rng(2), 5000)
-    errors = np.abs(shapes.design(columns, runner).dense(np.ones(5000)) - dense(shapes, columns))
-    assert 0 < errors[:, : shapes.spans[-1].start].max() <= 0.5 / terms.GRID + 1e-12
-    assert errors.max() <= 0.5 / terms.PRODUCT_GRID + 1e-12
+    errors = np.abs(shapes.design(columns, runner).dense() - dense(shapes, columns))
+    assert 0 < errors[:, : shapes.spans[-1].start].max() <= 0.5 / parts.GRID + 1e-12
+    assert errors.max() <= 0.5 / parts.PRODUCT_GRID + 1e-12
 
 
 @by_family
 @pytest.mark.parametrize("sampled", [False, True])
-def test_gradients_are_finite_differences_and_curvatures_are_dense_ones(runner, family, sampled):
+def test_gradients_are_finite_differences_and_curvatures_are_dense_ones(runner, monkeypatch, family, sampled):
     rng = np.random.default_rng(3)
     columns, shapes = mixed(rng, 150)
     theta, offset, weights = rng.normal(size=shapes.size) / 4, rng.normal(size=150) / 4, rng.uniform(0.5, 2, 150)
     labels = labels_for(family, rng, offset)
     regression = Regression(shapes, shapes.design(columns, runner), family, labels, weights, offset=offset, stiffness=5)
-    points = Points.merge(rng.integers(8, size=(150, 2)) / 8, weights)
+    # A sampled graph's curvature is exact if its edges are few and no two rows are one point.
+    points = Points.merge(rng.random((150, 2)) if sampled else rng.integers(8, size=(150, 2)) / 8, weights)
     graph = (
         sampled_graph(points, 5.0, runner, rng, anchors=30, edges=500) if sampled else exact_graph(points, 5.0, runner)
     )
+    monkeypatch.setattr(objective, "CURVATURE_ROWS", (10**9, 10**9))
     penalty = Laplacian(regression.predictor, graph, 3.0)
-    whole = Sum(regression.loss, regression.wiggle.penalty(), penalty)
-    np.testing.assert_allclose(whole.evaluate(theta)[1], differences(whole, theta), atol=1e-7)
-
     along = rng.normal(size=shapes.size)
     bend = (
         regression.loss.evaluate(theta + 1e-6 * along)[1] - regression.loss.evaluate(theta - 1e-6 * along)[1]
@@ -131,6 +143,22 @@ def test_gradients_are_finite_differences_and_curvatures_are_dense_ones(runner, 
     jacobian = dense(shapes, columns) * regression.predictor.scores(theta)[1][:, None]
     expected = 6 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
     np.testing.assert_allclose(penalty.curvature(theta), expected, atol=1e-7)
+
+    whole = Sum(regression.loss, regression.wiggle.penalty(), penalty)
+    np.testing.assert_allclose(whole.evaluate(theta)[1], differences(whole, theta), atol=1e-7)
+
+
+def test_curvature_from_some_edges_is_near_that_of_all_even_for_tied_rows_and_a_rare_level(runner):
+    rng = np.random.default_rng(10)
+    kinds = np.append(rng.integers(2, size=5990), [2] * 10)
+    columns = {"x": rng.normal(size=6000), "kind": Categories(list("abc"), kinds)}
+    shapes = Shapes.learn(columns, None, Notes(), most_knots=5)
+    points = Points.merge(np.column_stack([columns["x"], rng.random(6000)]).round(1), rng.uniform(0.2, 5, 6000))
+    graph = sampled_graph(points, 5.0, runner, rng, anchors=400, edges=100_000)
+    predictor, theta = Predictor(shapes.design(columns, runner), LOGISTIC), rng.normal(size=shapes.size)
+    jacobian = dense(shapes, columns) * predictor.scores(theta)[1][:, None]
+    expected = 2 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
+    np.testing.assert_allclose(np.diag(Laplacian(predictor, graph, 1.0).curvature(theta)), np.diag(expected), rtol=0.15)
 
 
 def test_conviction_costs_nothing_at_first_and_resists_pulling_the_certain_to_even_odds(runner):
@@ -143,11 +171,16 @@ def test_conviction_costs_nothing_at_first_and_resists_pulling_the_certain_to_ev
     np.testing.assert_allclose(term.evaluate(theta)[1], differences(term, theta), atol=1e-7)
 
 
+def test_a_fit_answers_a_change_that_is_smaller_than_its_tolerance():
+    moved = gauss_newton(Quadratic(np.array([1e-3]), np.eye(1)), np.zeros(1), tolerance=1e-2)
+    assert moved.converged and moved.theta[0] == pytest.approx(1e-3)
+
+
 def test_smoothness_is_near_that_of_the_restricted_likelihood(runner):
     rng = np.random.default_rng(5)
     columns = {"x": rng.normal(size=800)}
     labels, shapes = np.sin(2 * columns["x"]) + rng.normal(size=800), Shapes.learn(columns, None, Notes())
-    matrix, penalty = dense(shapes, columns), np.pad(shapes.terms[0].wiggle(), (1, 0))
+    matrix, penalty = dense(shapes, columns), np.pad(wiggle_of(shapes.terms[0]), (1, 0))
 
     def restricted(log_stiffness):
         normal = matrix.T @ matrix + np.exp(log_stiffness) * penalty
@@ -176,7 +209,7 @@ def test_sampled_curvature_finds_the_same_optimum_even_for_a_level_of_three_rows
     monkeypatch.setattr(objective, "CURVATURE_ROWS", (500, 500))
     also_whole, sampled = fit()
     assert whole and not also_whole
-    np.testing.assert_allclose(sampled, exact, atol=0.01)
+    np.testing.assert_allclose(sampled, exact, atol=0.002)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 300))

@@ -3,7 +3,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from helpers import clumpy, dense_gap, dense_neighbours
-from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from fairctl.base.runner import running
@@ -88,12 +87,3 @@ def test_level_codes_are_as_far_apart_as_a_column_per_level(runner, numbers):
     np.testing.assert_allclose(points.distances_of_rows(np.zeros(300, int), np.arange(300)), cdist(wide[:1], wide)[0])
     deltas = [automatic_delta(m, np.random.default_rng(0), coded=coded) for m, coded in ((narrow, 2), (wide, 0))]
     assert deltas[0] == pytest.approx(deltas[1], rel=0.01)
-
-
-@pytest.mark.parametrize("sampled", [False, True])
-def test_across_takes_sparse_columns(runner, sampled):
-    rng = np.random.default_rng(6)
-    points, columns = Points.merge(clumpy(rng, 200, 4), rng.uniform(0.5, 2, 200)), rng.random((200, 5)).round()
-    graph = sampled_graph(points, 5, runner, rng, anchors=50, edges=900) if sampled else exact_graph(points, 5, runner)
-    expected = (columns.T * graph.degrees) @ columns - columns.T @ np.column_stack([*map(graph.laplacian, columns.T)])
-    np.testing.assert_allclose(graph.across(csr_array(columns)), expected, atol=1e-12)

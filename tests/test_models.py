@@ -267,6 +267,14 @@ def test_the_table_keeps_text_as_text_and_appears_only_with_the_model(sh):
     assert "'=1+1" in Path("t.csv").read_text()
 
 
+def test_rows_with_no_exposure_are_left_out_with_a_note(policies):
+    model = fairctl.train(policies, label="tweedie", family="gamma", exposure="poisson", features="age,area")
+    idle = (policies["poisson"] == 0).sum()
+    assert (
+        model.training.rows == 1500 - idle and f"leaves out {idle} rows in which 'poisson' is 0" in model.notes[0].text
+    )
+
+
 def test_a_level_with_no_claim_is_not_given_away(policies):
     rare = policies.with_columns(
         area=pl.when((pl.col("poisson") == 0) & (pl.col("age") > 78)).then(pl.lit("isle")).otherwise("area")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -140,7 +143,27 @@ def test_missing_values_and_rare_and_unseen_levels():
     assert model.shapes.size == 1 + 49 + 301
     rows = fairctl.predict(pl.DataFrame({"x": [None, 0.5], "town": ["new", "new"]}), model=model)
     assert rows.table()["score"].round().to_list() == [1, 0]
-    assert "2 rows with a rare or new level" in rows.notes[0].text
+    assert "2 rows with a rare or new level" in rows.notes[0].text and rows.notes[0].level == "note"
+
+
+def test_features_all_names_only_what_the_model_reads(german):
+    model = fairctl.train(german.with_columns(title=pl.col("sex") + "!"), features="all", **GERMAN_ROLES)
+    (listing,) = (note.text for note in model.notes if "all means" in note.text)
+    assert "title" not in listing and "title" not in model.columns
+
+
+def test_scoring_imports_nothing_that_fits_and_training_no_scipy(tmp_path):
+    def imported(call):
+        script = f"import sys, fairctl; {call}; print(*sys.modules)"
+        return subprocess.run(
+            [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+        ).stdout.split()
+
+    training = imported(f"fairctl.train({str(ADULT_TEST)!r}, label='income', positive='high').save('m.json')")
+    assert "fairctl.models.train" in training and "scipy" not in training
+    scoring = imported(f"fairctl.predict({str(ADULT_TEST)!r}, model='m.json')")
+    engine = {name.rpartition(".")[2] for name in scoring if name.startswith("fairctl.models.engine.")}
+    assert engine == {"schema", "shapes", "terms"} and "scipy" not in scoring
 
 
 def test_sensitive_columns_are_inputs_only_on_request_and_never_distance(german, german_model):

@@ -19,11 +19,12 @@ from fairctl.models.paper import procedure_for
 from fairctl.models.plain import plain_regression
 from fairctl.models.plan import Plan, read_training
 from fairctl.models.procedure import Procedure
-from fairctl.models.rows import new_rows, read_groups, read_labels
+from fairctl.models.rows import family_labels, new_rows
 from fairctl.models.structure import Structure
 from fairctl.models.training import Problem
 from fairctl.tables.columns.categories import BLANK, categories
 from fairctl.tables.columns.feature_rows import FeatureRows
+from fairctl.tables.columns.groups import read_attributes
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 from fairctl.tables.table import Table
@@ -36,7 +37,7 @@ def compare(data: Data, settings: CompareSettings) -> Comparison:
         if settings.target is not None:
             settings.refuse("cannot be used with --target", "folds", "fold_column")
         table, rows, plan = read_training(data, settings, notes, settings.fold_column)
-        structure = procedure.structure(rows.with_weight(), plan, notes)
+        structure = procedure.structure(rows.with_weight(), plan, runner, notes)
         contest = _Contest(plan, procedure, runner, notes)
         if settings.target is not None:
             test = _target_rows(settings.target, structure, plan, settings, notes)
@@ -47,7 +48,7 @@ def compare(data: Data, settings: CompareSettings) -> Comparison:
                 source, test = (
                     rows.take(np.flatnonzero(side)).with_weight() for side in (assigned != fold, assigned == fold)
                 )
-                own = procedure.structure(source, plan, Notes()) if procedure.SPLITS_FIRST else structure
+                own = procedure.structure(source, plan, runner, Notes()) if procedure.SPLITS_FIRST else structure
                 folds.append(contest.held(source, test, own, shifted=False))
         metrics, tests = (folds[0], []) if len(folds) == 1 else pooled(folds, as_in_paper=procedure.IS_PAPER)
         return Comparison(
@@ -86,7 +87,7 @@ class _Contest:
         ifda = problem.model(replace(plan, method="ifda"), *problem.links(unlabelled))
         trained = problem.model(plan, *problem.links())
         linking, strength = replace(plan.linking, delta=trained.delta), procedure.tuning_strength(plan)
-        ifrt = tuned(trained, unlabelled, problem.rows, strength, linking, procedure, runner, notes, [])
+        ifrt = tuned(trained, unlabelled, problem.rows, strength, linking, procedure, runner, notes)
         unweighted = plain_regression(structure, source, plan, runner, notes) if shifted else problem.regression
         plain = trained.with_terms(unweighted.shapes, procedure.plain_coefficients(unweighted, source))
         return measured({PLAIN: plain, "ifda": ifda, "ifrt": ifrt}, test, plan, runner)
@@ -95,12 +96,12 @@ class _Contest:
 def _target_rows(data: Data, structure: Structure, plan: Plan, settings: CompareSettings, notes: Notes) -> FeatureRows:
     wanted = [plan.label, *structure.shapes.columns, *plan.sensitive_columns]
     table = open_table(data, wanted, notes, settings)
-    groups, table = read_groups(table, plan.sensitive), table.read_as(plan.conventions)
+    groups, table = read_attributes(table, plan.sensitive), table.read_as(plan.conventions)
     if plan.exposure:
         # Without it, the labels would be taken for rates.
         table.resolve(plan.exposure)
     weights = read_weights(table, settings, optional=True)
-    labels = read_labels(table, plan.label, plan.positive, plan.family, weights)[0]
+    labels = family_labels(table, plan.label, plan.positive, plan.family, weights)[0]
     return replace(new_rows(structure.shapes, table, weights, notes), labels=labels, groups=groups).with_weight()
 
 

@@ -6,7 +6,7 @@ from fairctl.base.arrays import Floats, tally
 from fairctl.metrics.distances import largest_w1
 from fairctl.metrics.kinds import EVEN_ODDS
 from fairctl.metrics.outcome import Outcome
-from fairctl.metrics.performance import auc_of
+from fairctl.metrics.ranking import auc_of
 from fairctl.metrics.review.gini import gini
 from fairctl.models.history import GroupChange, Measurements
 from fairctl.stats.families import LOGISTIC, Family

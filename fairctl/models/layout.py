@@ -65,16 +65,7 @@ def group_sections(run: Run, stages: list[str], favourable: End | None, parity: 
     for one in run.groups:
         figures = [number(one.before, 4), number(one.after, 4), change(one.metric, one.before, one.after)]
         section.rows.append([f"{one.metric} ({one.attribute})", *figures])
-    ratios = [one.after for one in run.groups if one.metric == "impact_ratio"]
-    if ratios and all(ratio is None for ratio in ratios):
-        section.lines.append(
-            f"There is no impact_ratio where {EVEN_ODDS} treats nearly all alike. Use audit --approve."
-        )
-    elif ratios:
-        end = f"{favourable} scores are favourable" if favourable else "it takes high as good: see --favourable"
-        section.lines.append(f"impact_ratio is at threshold {EVEN_ODDS}, and {end}.")
-    else:
-        section.lines.append("percent_gap sets the highest and the lowest group's mean side by side: 0.04 is 4%.")
+    section.lines.append(_meaning(run.groups, favourable))
     section.lines += [
         f"{quoted(one.attribute)} keeps {one.reached:.0%} of its unfairness under {one.constraint}; "
         f"epsilon is {one.epsilon:g}."
@@ -84,6 +75,16 @@ def group_sections(run: Run, stages: list[str], favourable: End | None, parity: 
     if widened := [one.attribute for one in run.groups if _widened(one)]:
         section.lines.append(f"The penalty widened the gap for {listed(widened)}. train --epsilon narrows it.")
     return [section]
+
+
+def _meaning(groups: list[GroupChange], favourable: End | None) -> str:
+    ratios = [one.after for one in groups if one.metric == "impact_ratio"]
+    end = f"{favourable} scores are favourable" if favourable else "it takes high as good: see --favourable"
+    if not ratios:
+        return f"percent_gap is the least favoured group's mean over the most favoured's, less 1, and {end}."
+    if all(ratio is None for ratio in ratios):
+        return f"There is no impact_ratio where {EVEN_ODDS} treats nearly all alike. Use audit --approve."
+    return f"impact_ratio is at threshold {EVEN_ODDS}, and {end}."
 
 
 def _widened(one: GroupChange) -> bool:

@@ -12,12 +12,9 @@ from fairctl.base.files import PathLike
 from fairctl.base.notes import Note
 from fairctl.metrics.kinds import Kind
 from fairctl.metrics.outcome import End
-from fairctl.models import layout
-from fairctl.models.engine.scorecard import scorecard, write_scorecard
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.engine.terms import Steps
 from fairctl.models.history import Measurements, ParityRecord, Run
-from fairctl.render.layout import Section
 from fairctl.results.display import Displayed
 from fairctl.sql.export import Exportable
 from fairctl.stats.families import LOGISTIC, Family, family_named
@@ -32,6 +29,7 @@ from fairctl.tables.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
+    from fairctl.render.layout import Section
     from fairctl.sql.query import Query
 
 
@@ -165,7 +163,9 @@ class Model(Document, Displayed, Exportable):
         """A polars, pandas or pyarrow batch, with its scores added."""
         return apply_to_frame(frame, {name: np.empty(0)}, lambda table: [self.scores_of(table)])
 
-    def training_sections(self) -> list[Section]:
+    def training_sections(self) -> "list[Section]":
+        from fairctl.models import layout
+
         kind = f"{'A linear' if self.shapes.is_linear else 'An additive'} {self.family.name} model"
         remarks = layout.remarks(self.shapes, self.exposure, self.averaged, self.effective_rows)
         return [
@@ -174,13 +174,15 @@ class Model(Document, Displayed, Exportable):
             *layout.group_sections(self.training, ["no penalty", "this model"], self.favourable, self.parity),
         ]
 
-    def tuning_sections(self) -> list[Section]:
+    def tuning_sections(self) -> "list[Section]":
+        from fairctl.models import layout
+
         if not self.tuning:
             return []
         groups = layout.group_sections(self.tuning, ["trained", "tuned"], self.favourable, [])
         return [layout.tuning_section(self.tuning, self.delta), *groups]
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> "list[Section]":
         return self.training_sections() + self.tuning_sections()
 
     def table(self) -> "pl.DataFrame":
@@ -194,7 +196,11 @@ class Model(Document, Displayed, Exportable):
         """The points or relativities of each feature's values, as `--table` writes them."""
         import polars as pl
 
+        from fairctl.models.engine.scorecard import scorecard
+
         return pl.DataFrame(scorecard(self.shapes, self.coefficients, self.family))
 
     def save_scorecard(self, path: PathLike) -> None:
+        from fairctl.models.engine.scorecard import scorecard, write_scorecard
+
         write_scorecard(scorecard(self.shapes, self.coefficients, self.family), path)

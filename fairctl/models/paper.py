@@ -51,17 +51,15 @@ class Paper(Procedure):
         printed = {"shape": "linear", "strength": ALPHA, "use_sensitive": bool(given.sensitive)}
         return given.of(printed | dict(given.given))
 
-    def structure(self, rows: FeatureRows, plan: Plan, notes: Notes) -> Structure:
+    def structure(self, rows: FeatureRows, plan: Plan, runner: Runner, notes: Notes) -> Structure:
         shapes = Shapes.learn(rows.columns, rows.weights, notes, linear=True)
         return Structure(shapes, Encoding([*shapes.features]))
 
     def neighbourhood(
         self, coordinates: Encoding, rows: FeatureRows, linking: Linking, runner: Runner
     ) -> Neighbourhood:
-        delta, points = (
-            linking.delta or DELTA,
-            Points.merge(coordinates.matrix(rows.columns, runner), coded=coordinates.coded),
-        )
+        delta = linking.delta or DELTA
+        points = Points.merge(coordinates.matrix(rows.columns, runner), coded=coordinates.coded)
         return Neighbourhood(np.arange(len(rows)), unnormalised_graph(points, delta, runner), delta)
 
     def train(self, regression: Regression, links: Links, rows: FeatureRows, plan: Plan, notes: Notes) -> Trained:
@@ -136,7 +134,7 @@ def _predicts_both(predictor: Predictor, theta: Floats) -> bool:
 def _epochs(predictor: Predictor, rows: FeatureRows, solution: Solution, plain: Solution) -> list[Measurements]:
     """The paper's per-epoch curves, on the training rows."""
     positives, negatives = (rows.weights * side / (rows.weights @ side) for side in (rows.outcomes, 1 - rows.outcomes))
-    matrix = predictor.design.dense(np.ones(len(rows)))
+    matrix = predictor.design.dense()
 
     def curves(path: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
         selected = (np.array(path) @ matrix.T >= 0).astype(float)

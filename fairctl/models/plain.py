@@ -8,6 +8,7 @@ from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.models.engine.design import Design
 from fairctl.models.engine.interactions import strongest_products
+from fairctl.models.engine.parts import part_of
 from fairctl.models.engine.regression import Regression, effective_rows
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.engine.terms import Steps
@@ -27,7 +28,7 @@ def plain_regression(structure: Structure, rows: FeatureRows, plan: Plan, runner
     parts = shapes.design(rows.columns, runner).parts
     usual = usual_stiffness(family, rows, linear=plan.linear)
     # Any restraint on a sensitive term would leave some of its effect for a proxy to take.
-    extra, slack = [term.part(rows.columns) for term in averaged], [SLACK] * len(averaged)
+    extra, slack = [part_of(term, rows.columns) for term in averaged], [SLACK] * len(averaged)
 
     def regression(shapes: Shapes) -> Regression:
         design, stiffness = Design([*parts, *extra], runner), np.array([usual] * len(parts) + slack)
@@ -42,7 +43,7 @@ def plain_regression(structure: Structure, rows: FeatureRows, plan: Plan, runner
         products = strongest_products(full, columns, plan.interactions)
         if len(products) < plan.interactions:
             notes.note(f"The features make {counted(len(products), 'pair')}, fewer than --interactions asks for.")
-        shapes, parts = Shapes([*shapes.terms, *products]), [*parts, *(term.part(columns) for term in products)]
+        shapes, parts = Shapes([*shapes.terms, *products]), [*parts, *(part_of(term, columns) for term in products)]
         full = regression(shapes)
     if not averaged:
         return full

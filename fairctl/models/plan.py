@@ -1,27 +1,22 @@
 """What to train, and on which rows: the options that `train` and `compare` share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from fairctl.base.errors import require
+from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.outcome import Outcome
 from fairctl.models.parity.goals import epsilons_for
-from fairctl.models.rows import read_groups, read_labels
+from fairctl.models.rows import family_labels
 from fairctl.models.screening import screened
 from fairctl.models.settings import TrainingSettings
 from fairctl.stats.families import LOGISTIC, Family, family_named
-from fairctl.tables.columns.feature_rows import (
-    FeatureRows,
-    chosen_features,
-    feature_hints,
-    lists_features,
-    weighted_rows,
-)
-from fairctl.tables.columns.groups import Attribute, parse_attributes
+from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, feature_hints, weighted_rows
+from fairctl.tables.columns.groups import Attribute, parse_attributes, read_attributes
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.conventions import Conventions
 from fairctl.tables.io.source import Data, open_table
@@ -70,20 +65,28 @@ def read_training(
     roles = [settings.label, *settings.weight_columns, settings.id, fold_column]
     hints = [*roles, *(attribute.column for attribute in sensitive), *feature_hints(settings)]
     table = open_table(data, hints, notes, settings)
-    as_inputs = settings.use_sensitive or settings.discrimination_free
     roles = [name and table.resolve(name) for name in roles]
-    # Another model's score, such as a bureau's, may be an input of this one.
-    columns = chosen_features(table, settings, roles, sensitive, notes, use_sensitive=as_inputs, outputs=())
-    weights = read_weights(table, settings)
-    sensitive = [Attribute(table.resolve(a.column).strip(), a.cuts) for a in sensitive]
-    rows = weighted_rows(columns, weights)
-    rows.labels, positive = read_labels(table, settings.label, settings.positive, family, weights)
-    rows.groups = read_groups(table, sensitive)
-    if not np.ptp(rows.labels[rows.weights > 0]):
+    sensitive = [Attribute(table.resolve(attribute.column).strip(), attribute.cuts) for attribute in sensitive]
+    weights, groups = read_weights(table, settings), read_attributes(table, sensitive)
+    labels, positive = family_labels(table, settings.label, settings.positive, family, weights)
+    screen = partial(screened, labels=labels, groups=groups, notes=notes, use_sensitive=settings.use_sensitive)
+    columns = chosen_features(
+        table,
+        settings,
+        roles,
+        sensitive,
+        notes,
+        use_sensitive=settings.use_sensitive or settings.discrimination_free,
+        outputs=(),  # Another model's score, such as a bureau's, may be an input of this one.
+        screen=None if settings.paper else screen,
+    )
+    rows = replace(weighted_rows(columns, weights), labels=labels, groups=groups)
+    if not np.ptp(labels[rows.weights > 0]):
         problem = "has one class only. Training needs both" if family == LOGISTIC else "is the same in every row"
         raise table.error(settings.label, None, f"the label {problem}.")
-    if not lists_features(table, settings) and not settings.paper:
-        rows.columns = screened(rows, notes, use_sensitive=settings.use_sensitive)
+    if idle := int((rows.weights == 0).sum()):
+        zero = " or ".join(quoted(name) for name in settings.weight_columns if name)
+        notes.note(f"The fit leaves out {counted(idle, 'row')} in which {zero} is 0.")
     plan = Plan(
         label=table.resolve(settings.label).strip(),
         positive=positive,

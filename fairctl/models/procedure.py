@@ -43,8 +43,8 @@ class Procedure:
     def settings(self, given: Training) -> Training:
         return given
 
-    def structure(self, rows: FeatureRows, plan: Plan, notes: Notes) -> Structure:
-        return Structure.learn(rows, plan, notes)
+    def structure(self, rows: FeatureRows, plan: Plan, runner: Runner, notes: Notes) -> Structure:
+        return Structure.learn(rows, plan, runner, notes)
 
     def neighbourhood(
         self, coordinates: Encoding, rows: FeatureRows, linking: Linking, runner: Runner
@@ -56,12 +56,9 @@ class Procedure:
     def train(self, regression: Regression, links: Links, rows: FeatureRows, plan: Plan, notes: Notes) -> Trained:
         penalties: list[Term] = [links.penalty(plan.strength)] if plan.strength else []
         fit, parity = evened(regression, penalties, rows, plan, notes)
-        baseline = regression.centred(regression.plain.theta)
-        if fit is regression.plain:
-            baseline = coefficients = _balanced(regression, baseline, rows)
-        else:
-            baseline = regression.balanced(baseline, regression.predictor.linear(baseline))
-            coefficients = _balanced(regression, regression.centred(regression.recalibrated(fit.theta)), rows)
+        baseline = self.plain_coefficients(regression, rows)
+        unpenalised = fit is regression.plain
+        coefficients = baseline if unpenalised else _finished(regression, regression.recalibrated(fit.theta), rows)
         curvature, unit = fit.objective.curvature(fit.theta), regression.predictor.unit
         state = TrainedState.of(coefficients, regression.centred(fit.theta), curvature, unit)
         return Trained(state, baseline, fit.solution.converged, losses(fit.solution), parity)
@@ -97,14 +94,16 @@ class Procedure:
         return plan.strength
 
     def plain_coefficients(self, regression: Regression, rows: FeatureRows) -> Floats:
-        """The model that a comparison sets the methods against."""
-        return _balanced(regression, regression.centred(regression.plain.theta), rows)
+        """The model with no fairness penalty, beside which the others are set."""
+        return _finished(regression, regression.plain.theta, rows)
 
 
 def losses(solution: Solution) -> list[Measurements]:
     return [{"loss": loss} for loss in solution.losses]
 
 
-def _balanced(regression: Regression, theta: Floats, rows: FeatureRows) -> Floats:
-    """θ with the intercept at which the scores, as `predict` gives them, have the labels' total."""
-    return regression.balanced(theta, regression.shapes.linear(rows.columns, theta, regression.predictor.design.runner))
+def _finished(regression: Regression, theta: Floats, rows: FeatureRows) -> Floats:
+    """θ centred, with the intercept at which the scores, as `predict` gives them, have the labels' total."""
+    theta = regression.centred(theta)
+    linear = regression.shapes.linear(rows.columns, theta, regression.predictor.design.runner)
+    return rescaled(theta, regression.family.balance(rows.outcomes, linear, rows.weights), 1.0)

@@ -1,7 +1,5 @@
 """Reading the rows that a model is fitted or judged on."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from fairctl.base.arrays import Floats
@@ -9,10 +7,8 @@ from fairctl.base.errors import quoted
 from fairctl.base.notes import Notes
 from fairctl.models.engine.shapes import Shapes
 from fairctl.stats.families import LOGISTIC, Family
-from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import warn_of_surprises
 from fairctl.tables.columns.feature_rows import FeatureRows, weighted_rows
-from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.columns.labels import classes
 from fairctl.tables.columns.numbers import numbers, read_numbers
 from fairctl.tables.columns.weights import Weights
@@ -21,14 +17,19 @@ from fairctl.tables.table import Table
 AMOUNTS = "If it is a count or an amount, give --family poisson, gamma, tweedie or gaussian."
 
 
-def read_labels(
+def family_labels(
     table: Table, name: str, positive: object, family: Family, weights: Weights
 ) -> tuple[Floats, str | None]:
-    """The labels, per unit of exposure if there is any. For classes, also the value that counts as 1."""
-    if family == LOGISTIC:
-        _refuse_amounts(table, name)
-        outcome = classes(table, name, positive)
-        return outcome.is_positive * 1.0, outcome.positive
+    """The labels as the family fits them, and for classes the value that counts as 1."""
+    if family != LOGISTIC:
+        return _rates(table, name, family, weights), None
+    _refuse_amounts(table, name)
+    outcome = classes(table, name, positive)
+    return outcome.is_positive * 1.0, outcome.positive
+
+
+def _rates(table: Table, name: str, family: Family, weights: Weights) -> Floats:
+    """The amounts, per unit of exposure if there is any."""
     amounts, exposure = numbers(table, name), weights.exposure
     if exposure is not None and (unexposed := (exposure == 0) & (amounts != 0)).any():
         row = int(unexposed.argmax())
@@ -42,11 +43,7 @@ def read_labels(
         raise table.error(
             name, row, f"it is {amounts[row]:g}, and --family {family.name} needs {family.domain}. {cure}"
         )
-    return amounts if exposure is None else amounts / np.where(exposure > 0, exposure, 1), None
-
-
-def read_groups(table: Table, attributes: Sequence[Attribute]) -> dict[str, Categories]:
-    return {attribute.column: attribute.read(table) for attribute in attributes}
+    return amounts if exposure is None else amounts / np.where(exposure > 0, exposure, 1)
 
 
 def _refuse_amounts(table: Table, name: str) -> None:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from fairctl.base.files import PathLike
+from fairctl.base.limits import STRENGTHS
 from fairctl.base.options import COLUMNS, OUTPUT, Numbers, Option
 from fairctl.base.settings import Seeded, Threaded
 from fairctl.metrics.settings import Approve, Favourable
@@ -17,7 +18,6 @@ MODEL = "Model"
 PENALTY = "Similar people"
 GROUPS = "Groups"
 SHIFT = "Covariate shift"
-STRENGTHS = (0, 1e6)
 
 ModelFile = Annotated["Model | PathLike", Option(MODEL, "A model saved by train or finetune.", "FILE", path="input")]
 TableFile = Annotated[

@@ -8,10 +8,12 @@ from fairctl.models.budget import STRENGTHS, strength_within
 from fairctl.models.history import Measurements
 from fairctl.models.model import Model
 from fairctl.models.paper import procedure_for
-from fairctl.models.plan import read_training
+from fairctl.models.plan import Plan, read_training
 from fairctl.models.rows import new_rows
 from fairctl.models.settings import TrainSettings
+from fairctl.models.structure import Structure
 from fairctl.models.training import Problem
+from fairctl.tables.columns.feature_rows import FeatureRows
 from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 
@@ -27,13 +29,8 @@ def train(data: Data, settings: TrainSettings) -> Model:
         metric, budget = _budget(settings)
         source, plan = read_training(data, settings, notes)[1:]
         source, plan = source.with_weight(), replace(plan, method=settings.method)
-        structure, target = procedure.structure(source, plan, notes), None
-        if settings.target is not None:
-            wanted = [*structure.shapes.columns, *settings.weight_columns]
-            table = open_table(settings.target, wanted, notes).read_as(plan.conventions)
-            target = new_rows(
-                structure.shapes, table, read_weights(table, settings, optional=True), notes
-            ).with_weight()
+        structure = procedure.structure(source, plan, runner, notes)
+        target = None if settings.target is None else _target_rows(settings.target, structure, plan, settings, notes)
         problem = Problem(source, structure, plan, procedure, runner, notes, target)
         links, delta = problem.links(target if plan.method == "ifda" else None)
         trade_off: list[Measurements] = []
@@ -46,6 +43,11 @@ def train(data: Data, settings: TrainSettings) -> Model:
         if settings.table is not None:
             model.save_scorecard(settings.table)
         return model
+
+
+def _target_rows(data: Data, structure: Structure, plan: Plan, settings: TrainSettings, notes: Notes) -> FeatureRows:
+    table = open_table(data, [*structure.shapes.columns, *settings.weight_columns], notes).read_as(plan.conventions)
+    return new_rows(structure.shapes, table, read_weights(table, settings, optional=True), notes).with_weight()
 
 
 def _budget(settings: TrainSettings) -> tuple[str, float | None]:

@@ -8,12 +8,11 @@ With row weights w summing to 1 and Z_i = Σ_j w_j K_ij, S_ij = K_ij/Z_i + K_ji/
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fairctl.base import limits
-from fairctl.base.arrays import Floats, Ints, blocks
+from fairctl.base.arrays import Floats, Ints
 from fairctl.base.errors import require
 from fairctl.base.runner import Runner
 from fairctl.similarity.points import Points
@@ -30,10 +29,8 @@ Operator = Callable[[Floats], Floats]
 class Graph:
     points: Points
     times: Operator
-    """S times a vector, or times columns."""
+    """S times a vector. In an exact graph, also times columns."""
     sampled: bool
-    between: Callable[[Any], Floats] | None = None
-    """VᵀSV, where there is a quicker way to it than through `times`."""
 
     @cached_property
     def degrees(self) -> Floats:
@@ -52,12 +49,47 @@ class Graph:
         variance = float(np.cov(scores, aweights=self.points.row_weights, ddof=0))
         return self.gap(scores) / (2 * variance) if np.ptp(scores) > 0 and variance > 0 else None
 
-    def across(self, columns: Any) -> Floats:
-        """VᵀWSWV, the part of VᵀLV that is off L's diagonal. V is dense or sparse, with one line per row."""
-        from scipy.sparse import diags_array
 
-        merged = self.points.sums(diags_array(self.points.row_weights) @ columns)
-        return self.between(merged) if self.between else merged.T @ self.times(_dense(merged))
+@dataclass
+class Edges:
+    """S = B + Bᵀ, where B has a weight for each edge."""
+
+    starts: Ints
+    """In rising order."""
+    ends: Ints
+    weights: Floats
+
+    def times(self, values: Floats) -> Floats:
+        firsts, counts = self._runs
+        anchors, product = self.starts[firsts], np.zeros(len(values))
+        product[anchors] = np.add.reduceat(self.weights * values.take(self.ends, mode="wrap"), firsts)
+        np.add.at(product, self.ends, self.weights * np.repeat(values[anchors], counts))
+        return product
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints]:
+        """Where the edges from each point begin, and how many they are."""
+        firsts = np.flatnonzero(np.diff(self.starts, prepend=-1))
+        return firsts, np.diff(firsts, append=len(self.starts))
+
+
+@dataclass
+class SampledGraph(Graph):
+    edges: Edges
+
+    @cached_property
+    def edge_shares(self) -> Floats:
+        """gap(f) sums each edge's share, times the mean squared gap between the rows of its two ends."""
+        return self.edges.weights * self.points.mass[self.edges.starts] * self.points.mass[self.edges.ends]
+
+    def row_pairs(self, edges: Ints) -> tuple[Ints, Ints]:
+        """For some of the edges, one row from each end, drawn by weight."""
+        points, rng = self.points, np.random.default_rng(0)
+        order = np.argsort(points.of_row, kind="stable")
+        ends = np.array([self.edges.starts[edges], self.edges.ends[edges]])
+        marks = np.cumsum(points.mass)[ends] - rng.random(ends.shape) * points.mass[ends]
+        first, second = order[np.searchsorted(np.cumsum(points.row_weights[order])[:-1], marks)]
+        return first, second
 
 
 class UnnormalisedGraph(Graph):
@@ -121,8 +153,6 @@ def sampled_graph(
     points: Points, delta: float, runner: Runner, rng: np.random.Generator, *, anchors: int, edges: int
 ) -> Graph:
     """Compare some anchors with every point. Keep a pair with chance min(1, P/τ), at weight max(P, τ)."""
-    from scipy.sparse import csr_array
-
     kernel = points.kernel(delta, shifted=True)
     chosen, chances = points.sample(anchors, rng)
     floor = len(chosen) / edges
@@ -135,31 +165,14 @@ def sampled_graph(
 
     def kept_edges(strip: slice) -> tuple[Ints, Ints, Floats]:
         shares, _ = kernel.closeness(chosen[strip], kernel.distances(chosen[strip]), coarse=True)
+        totals = shares @ mass
         shares *= mass
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares *= 1 / totals[:, None]
         kept = np.flatnonzero(shares > windows[offsets[strip]])
         line, neighbour = np.divmod(kept, size)
         weight = np.maximum(shares.ravel()[kept], floor) / (chances[strip][line] * points.mass[neighbour])
         return chosen[strip][line], neighbour, weight
 
     found = list(runner.map(kept_edges, kernel.strips(chosen), "Building the graph"))
-    starts, ends, weights = (np.concatenate(part) for part in zip(*found, strict=True))
-    outward = csr_array((weights, (starts.astype(np.int32), ends.astype(np.int32))), shape=(size, size))
-
-    anchor_lines = outward[chosen]
-
-    def times(values: Floats) -> Floats:
-        return outward @ values + outward.T @ values
-
-    def between(columns: Any) -> Floats:
-        columns = columns.tocsr() if hasattr(columns, "tocsr") else columns
-        # S = B + Bᵀ, and B has lines for the anchors only, so this is far less work than multiplying by S.
-        pieces = runner.map(lambda block: _dense(anchor_lines[block] @ columns), blocks(len(chosen), 256))
-        half = columns[chosen].T @ np.vstack(list(pieces))
-        return half + half.T
-
-    return Graph(points, times, sampled=True, between=between)
-
-
-def _dense(matrix: Any) -> Floats:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    kept = Edges(*(np.concatenate(part) for part in zip(*found, strict=True)))
+    return SampledGraph(points, kept.times, sampled=True, edges=kept)

@@ -1,105 +1,26 @@
 """The matrix X of a model's inputs, which is never whole in memory. Column 0 is the intercept's."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, blocks
 from fairctl.base.runner import Runner
+from fairctl.models.engine.parts import Coded, Dense, Part, Rows, totals_at
+from fairctl.models.engine.terms import Entries, spans_of
 
 BLOCK_ROWS = 1 << 16
 TILE_VALUES = 1 << 20
-CACHED_VALUES = 1 << 17
-"""Setting the parts' entries side by side is slow once they outgrow the processor's cache."""
 SPARSE_RATIO = 16
 """A dense tile wastes most of its arithmetic, and still wins until a row has this many columns for each entry."""
-SPARSE_WORK = 5e8
-"""Less arithmetic than this is done before SciPy would be imported."""
-Rows = slice | Ints
+ROUNDING = 2e-6
+"""A product in float32 adds this share to its diagonal, so that rounding cannot make it negative in any direction."""
 
 
-def _totals(codes: Ints, values: Floats, count: int) -> Floats:
-    totals = np.zeros(count)
-    np.add.at(totals, codes.ravel(), values.ravel())
-    return totals
-
-
-@dataclass(frozen=True)
-class Coded:
-    """Columns in which a row's line depends only on its code. A product is then one look-up, or one tally."""
-
-    codes: Ints
-    places: Ints
-    """For each code, the few columns in which it may be other than 0. No column comes twice."""
-    values: Floats
-    width: int
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def take(self, rows: Rows) -> "Coded":
-        return replace(self, codes=self.codes[rows])
-
-    def entries(self, rows: Rows) -> tuple[Ints, Floats]:
-        codes = self.codes[rows]
-        return self.places.take(codes, axis=0), self.values.take(codes, axis=0)
-
-    def prepared(self, own: Floats) -> Floats:
-        return np.einsum("ij,ij->i", self.values, own[self.places])
-
-    def times(self, prepared: Floats, rows: slice) -> Floats:
-        return prepared.take(self.codes[rows], mode="wrap")
-
-    def tally(self, per_row: Floats, rows: slice) -> Floats:
-        return _totals(self.codes[rows], per_row, len(self.places))
-
-    def sums(self, tallied: Floats) -> Floats:
-        return _totals(self.places, self.values * tallied[:, None], self.width)
-
-
-@dataclass(frozen=True)
-class Dense:
-    """Columns that are kept as they are."""
-
-    matrix: Floats
-
-    def __len__(self) -> int:
-        return len(self.matrix)
-
-    @property
-    def width(self) -> int:
-        return self.matrix.shape[1]
-
-    def take(self, rows: Rows) -> "Dense":
-        return Dense(self.matrix[rows])
-
-    def entries(self, rows: Rows) -> tuple[Ints, Floats]:
-        values = self.matrix[rows]
-        return np.broadcast_to(np.arange(self.width), values.shape), values
-
-    def prepared(self, own: Floats) -> Floats:
-        return own
-
-    def times(self, prepared: Floats, rows: slice) -> Floats:
-        return self.matrix[rows, 0] * prepared[0] if self.width == 1 else self.matrix[rows] @ prepared
-
-    def tally(self, per_row: Floats, rows: slice) -> Floats:
-        return per_row @ self.matrix[rows]
-
-    def sums(self, tallied: Floats) -> Floats:
-        return tallied
-
-
-Part = Coded | Dense
-
-
-def spans_of(widths: Sequence[int]) -> list[slice]:
-    """Where each of some runs of coefficients lies in θ, after the intercept."""
-    ends = (1 + np.cumsum(widths, dtype=int)).tolist()
-    return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
+def even_blocks(length: int) -> list[slice]:
+    """Of one size, so that no thread waits for a longer one."""
+    return blocks(length, -(-length // -(-length // BLOCK_ROWS)))
 
 
 class Design:
@@ -117,7 +38,7 @@ class Design:
 
     def densified(self) -> "Design":
         """The same, as one matrix. That is quicker for a small table that is passed over hundreds of times."""
-        return Design.of_matrix(self.dense(np.ones(len(self)))[:, 1:].copy(), self.runner)
+        return Design.of_matrix(self.dense()[:, 1:].copy(), self.runner)
 
     def take(self, rows: Rows) -> "Design":
         return Design([part.take(rows) for part in self.parts], self.runner)
@@ -132,7 +53,7 @@ class Design:
             for part, table in zip(self.parts, prepared, strict=True):
                 own += part.times(table, rows)
 
-        list(self.runner.map(add, blocks(len(self), BLOCK_ROWS)))
+        list(self.runner.map(add, even_blocks(len(self))))
         return total
 
     def sums(self, per_row: Floats) -> Floats:
@@ -141,7 +62,7 @@ class Design:
         def tallies(rows: slice) -> list[Floats]:
             return [part.tally(per_row[rows], rows) for part in self.parts]
 
-        pieces = self.runner.map(tallies, blocks(len(self), BLOCK_ROWS))
+        pieces = self.runner.map(tallies, even_blocks(len(self)))
         totals = next(pieces)
         for piece in pieces:
             for total, more in zip(totals, piece, strict=True):
@@ -153,60 +74,86 @@ class Design:
     def set_sums(self, rows: Ints, sets: Ints, weights: Floats, count: int) -> Floats:
         """For each of `count` sets, the weighted sum of its rows' lines. A row may be listed in several."""
 
-        def piece(block: slice) -> Floats:
-            places, values = self._entries(rows[block])
-            places += sets[block, None].astype(np.intp) * self.size
-            values *= weights[block, None]
-            return _totals(places, values, count * self.size)
+        def piece(block: slice) -> Entries:
+            places, values = self._entries(rows[block], weights[block])
+            places += sets[block].astype(np.intp) * self.size
+            return Entries(places, values)
 
-        pieces = self.runner.map(piece, blocks(len(rows), max(256, TILE_VALUES // self._per_row)))
-        return sum(pieces, np.zeros(count * self.size)).reshape(count, self.size)
+        totals = np.zeros(count * self.size)
+        for places, values in self.runner.map(piece, blocks(len(rows), self._height(8 * self._per_row))):
+            np.add.at(totals, places.ravel(), values.ravel())
+        return totals.reshape(count, self.size)
 
-    def gram(self, weights: Floats) -> Floats:
-        """XᵀWX, for weights of 0 or more."""
+    def gram(self, weights: Floats, *, rough: bool = False) -> Floats:
+        """XᵀWX, for weights of 0 or more. If `rough`, six digits will do."""
         roots = np.sqrt(weights)
-        sparse = self.size > SPARSE_RATIO * self._per_row and len(self) * self.size**2 > SPARSE_WORK
+        return self._squared(lambda rows: self._entries(rows, roots[rows]), len(self), self._per_row, rough)
 
-        def piece(rows: slice) -> Floats:
+    def gram_of_gaps(self, first: Ints, second: Ints, factors: Floats, weights: Floats) -> Floats:
+        """Roughly GᵀWG, where G has a line for each pair of rows: the gap between their lines times their factors."""
+        roots = np.sqrt(weights)
+
+        def gaps(pairs: slice) -> Entries:
+            one = self._entries(first[pairs], factors[first[pairs]] * roots[pairs])
+            other = self._entries(second[pairs], -factors[second[pairs]] * roots[pairs])
+            return Entries(np.vstack([one.places, other.places]), np.vstack([one.values, other.values]))
+
+        return self._squared(gaps, len(first), 2 * self._per_row, True)
+
+    def dense(self, rows: slice = slice(None)) -> Floats:
+        """Some lines of X."""
+        return self._tile(self._entries(rows, np.ones(len(self))[rows]), np.float64).T
+
+    def _squared(self, entries_of: Callable[[slice], Entries], lines: int, per_line: int, rough: bool) -> Floats:
+        """AᵀA, where `entries_of` gives some of the lines of A."""
+        sparse = self.size > SPARSE_RATIO * per_line
+        # A straight line can be all but constant beside an outlier, and then needs every digit.
+        single = rough and not sparse and all(isinstance(part, Coded) for part in self.parts)
+
+        def piece(block: slice) -> Floats:
             if sparse:
-                lines = self.take(rows).sparse(roots[rows])
-                return (lines.T @ lines).toarray()
-            tile = self.dense(roots[rows], rows)
-            return tile.T @ tile
+                return self._sparse_square(entries_of(block))
+            tile = self._tile(entries_of(block), np.float32 if single else np.float64)
+            return tile @ tile.T
 
-        height = BLOCK_ROWS if sparse else max(2048, TILE_VALUES // self.size)
-        return sum(self.runner.map(piece, blocks(len(self), height)), np.zeros((self.size, self.size)))
+        total = np.zeros((self.size, self.size))
+        for square in self.runner.map(piece, blocks(lines, self._height(4 * per_line if sparse else self.size))):
+            total += square
+        if single:
+            total[np.diag_indices(self.size)] *= 1 + ROUNDING
+        return total
 
-    def dense(self, factors: Floats, rows: Rows = slice(None)) -> Floats:
-        """Some lines of X, each times its factor. They are stored by column, so each part fills one small stretch."""
-        count = len(factors)
-        columns, lines = np.zeros((self.size, count)), np.arange(count)
-        columns[0] = factors
+    def _sparse_square(self, entries: Entries) -> Floats:
+        """Each pair of a line's entries is tallied once, and then mirrored."""
+        places, values = entries
+        half = totals_at(places * (self.size + 1), values * values / 2, self.size**2)
+        for one in range(1, len(places)):
+            np.add.at(half, (places[one] * self.size + places[:one]).ravel(), (values[one] * values[:one]).ravel())
+        half = half.reshape(self.size, self.size)
+        return half + half.T
+
+    def _tile(self, entries: Entries, dtype: type[np.floating]) -> Floats:
+        """The lines as dense columns, so that each part fills one small stretch of memory."""
+        places = entries.places * entries.lines
+        places += np.arange(entries.lines)
+        return totals_at(places, entries.values, self.size * entries.lines, dtype).reshape(self.size, -1)
+
+    def _entries(self, rows: Rows, factors: Floats) -> Entries:
+        """Of some rows' lines, each times its factor."""
+        shape = self._per_row, len(factors)
+        places, values, filled = np.empty(shape, np.intp), np.empty(shape), 1
+        places[0], values[0] = 0, factors
         for part, span in zip(self.parts, self.spans, strict=True):
-            own, (places, values) = columns[span].ravel(), part.entries(rows)
-            for place, value in zip(places.T, values.T, strict=True):
-                own[place * count + lines] = value * factors
-        return columns.T
-
-    def sparse(self, factors: Floats) -> Any:
-        """Every line of X times its factor, as a SciPy array."""
-        from scipy.sparse import csr_array
-
-        shape = len(self), self._per_row
-        places, values = np.empty(shape, np.int32), np.empty(shape)
-        for rows in blocks(len(self), max(256, CACHED_VALUES // self._per_row)):
-            places[rows], values[rows] = self._entries(rows)
-        values *= factors[:, None]
-        starts = np.arange(len(self) + 1, dtype=np.int32) * self._per_row
-        return csr_array((values.ravel(), places.ravel(), starts), shape=(len(self), self.size))
+            own = part.entries(rows)
+            start, filled = filled, filled + len(own.places)
+            np.add(own.places, span.start, out=places[start:filled])
+            np.multiply(own.values, factors, out=values[start:filled])
+        return Entries(places, values)
 
     @cached_property
     def _per_row(self) -> int:
-        return self._entries(slice(0, 1))[0].shape[1]
+        return 1 + sum(len(part.entries(slice(0, 1)).places) for part in self.parts)
 
-    def _entries(self, rows: Rows) -> tuple[Ints, Floats]:
-        pieces = [part.entries(rows) for part in self.parts]
-        count, widths = len(pieces[0][1]), [values.shape[1] for _, values in pieces]
-        places = np.hstack([np.zeros((count, 1), np.intp), *(places for places, _ in pieces)])
-        places[:, 1:] += np.repeat([span.start for span in self.spans], widths)
-        return places, np.hstack([np.ones((count, 1)), *(values for _, values in pieces)])
+    @staticmethod
+    def _height(width: int) -> int:
+        return max(2048, TILE_VALUES // width)

@@ -37,7 +37,7 @@ def strongest_products(regression: Regression, columns: Columns, count: int) -> 
     sums, spreads = np.zeros((2, design.size, design.size))
     for block in blocks(len(rows), 4096):
         # Centred cells leave out what each feature explains alone.
-        cells = design.dense(np.ones(block.stop - block.start), block) - centre
+        cells = design.dense(block) - centre
         sums += cells.T @ (cells * residuals[block, None])
         spreads += (cells**2).T @ (cells**2 * variances[block, None])
     squares: Floats = sums**2 / np.maximum(spreads, 1e-300)

@@ -1,14 +1,15 @@
 """The penalty on score gaps between similar rows."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, pick, sample_rows
 from fairctl.base.runner import Runner
-from fairctl.models.engine.objective import KeptCurvature, Predictor
+from fairctl.models.engine.objective import KeptCurvature, Predictor, drawn, rarity, sample_size
 from fairctl.similarity.bandwidth import automatic_delta
-from fairctl.similarity.graph import Graph, similarity_graph
+from fairctl.similarity.graph import Graph, SampledGraph, similarity_graph
 from fairctl.similarity.points import Points
 from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.features import Columns, row_count, take_rows
@@ -32,10 +33,22 @@ class Laplacian:
         return float(centred @ pull), self.predictor.design.sums(2 * pull * slopes)
 
     def curvature(self, theta: Floats) -> Floats:
-        design, slopes, graph = self.predictor.design, self.predictor.scores(theta)[1], self.graph
-        bends = graph.degrees * slopes**2
-        form = self._form.at(design, bends, lambda: design.gram(bends) - graph.across(design.sparse(slopes)))
-        return self.strength * (form + form.T)
+        slopes = self.predictor.scores(theta)[1]
+        bends = self.graph.degrees * slopes**2
+        build, sampled = partial(self._built, slopes, bends), isinstance(self.graph, SampledGraph)
+        return 2 * self.strength * self._form.at(self.predictor.design, bends, build, sampled=sampled)
+
+    def _built(self, slopes: Floats, bends: Floats) -> Floats:
+        """JᵀLJ, where J says how each row's score moves with θ."""
+        design, graph, points = self.predictor.design, self.graph, self.graph.points
+        if isinstance(graph, SampledGraph):
+            favour = points.sums(points.row_weights * slopes**2 * rarity(design, bends)) / points.mass
+            by_edge = graph.edge_shares * (favour[graph.edges.starts] + favour[graph.edges.ends])
+            kept, chances = drawn(by_edge, sample_size(design))
+            return design.gram_of_gaps(*graph.row_pairs(kept), slopes, graph.edge_shares[kept] / chances)
+        merged = design.set_sums(np.arange(len(design)), points.of_row, points.row_weights * slopes, len(points))
+        across = merged.T @ graph.times(merged)
+        return design.gram(bends) - (across + across.T) / 2
 
 
 @dataclass

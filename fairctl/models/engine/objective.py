@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks, pick
-from fairctl.models.engine.design import BLOCK_ROWS, Design
+from fairctl.base.arrays import Floats, Ints, pick
+from fairctl.models.engine.design import Design, even_blocks
 from fairctl.stats.families import LOGISTIC, Family
 
 CURVATURE_ROWS = (10_000, 50_000)
 ROWS_PER_COEFFICIENT = 40
 """A large table takes its curvature from a sample of this size. The gradient, and so the optimum, uses every row."""
 DRIFT = 0.1
+SAMPLED_DRIFT = 1 / 3
+"""A sample's curvature is itself about this far off, in its worst direction."""
 
 
 class Term(Protocol):
@@ -52,17 +54,17 @@ class Predictor:
 
 
 class KeptCurvature:
-    """A curvature, kept until the rows' weights in it have moved by a tenth in some column. It costs many gradients."""
+    """A curvature, kept until the rows' weights in it have drifted in some column. It costs many gradients."""
 
     def __init__(self) -> None:
         self._kept: tuple[Floats, Floats, Floats] | None = None
 
-    def at(self, design: Design, weights: Floats, build: Callable[[], Floats]) -> Floats:
+    def at(self, design: Design, weights: Floats, build: Callable[[], Floats], *, sampled: bool) -> Floats:
         if self._kept is not None:
             earlier, allowed, matrix = self._kept
             if (np.abs(design.sums(np.abs(weights - earlier))) <= allowed).all():
                 return matrix
-        self._kept = weights, DRIFT * np.abs(design.sums(weights)), build()
+        self._kept = weights, (SAMPLED_DRIFT if sampled else DRIFT) * np.abs(design.sums(weights)), build()
         return self._kept[2]
 
 
@@ -73,6 +75,8 @@ class Deviance:
     predictor: Predictor
     labels: Floats
     shares: Floats
+    sampled: bool = False
+    """Whether the rows stand for a larger table."""
     _curvature: KeptCurvature = field(default_factory=KeptCurvature, init=False)
     _last: tuple[Floats, float, Floats] | None = field(default=None, init=False)
 
@@ -91,34 +95,46 @@ class Deviance:
             np.multiply(self.shares[rows], slopes, out=pulls[rows])
             return float(self.shares[rows] @ losses)
 
-        return sum(design.runner.map(part, blocks(len(linear), BLOCK_ROWS))), design.sums(pulls)
+        return sum(design.runner.map(part, even_blocks(len(linear)))), design.sums(pulls)
 
     def curvature(self, theta: Floats) -> Floats:
         rows, predictor = self.sample, self.sample.predictor
         bends = rows.shares * predictor.family.curvature(rows.labels, predictor.linear(theta))
-        return rows._curvature.at(predictor.design, bends, lambda: predictor.design.gram(bends))
+        build = partial(predictor.design.gram, bends, rough=rows.sampled)
+        return rows._curvature.at(predictor.design, bends, build, sampled=rows.sampled)
 
     @cached_property
     def sample(self) -> "Deviance":
-        """Some rows that stand for all. A row is favoured by its share of its cells, so no rare level is lost."""
-        design = self.predictor.design
-        size = np.clip(ROWS_PER_COEFFICIENT * design.size, *CURVATURE_ROWS)
-        if len(design) <= 2 * size:
+        """Some rows that stand for all."""
+        design, size = self.predictor.design, sample_size(self.predictor.design)
+        if self.sampled or len(design) <= 2 * size:
             return self
-        masses = np.abs(design.sums(self.shares))
-        rarity = np.abs(design.times(np.divide(1, masses, out=np.zeros(design.size), where=masses > 0)))
-        favour = self.shares * rarity
+        favour = self.shares * rarity(design, self.shares)
         # Under a log link a few large claims carry much of the curvature.
         bends = self.shares * self.predictor.family.curvature(self.labels, self.predictor.linear(self._null))
-        chances = np.minimum(1, size * (favour / favour.sum() + bends / bends.sum()) / 2)
-        rows = np.flatnonzero(np.random.default_rng(0).random(len(design)) < chances)
-        smaller = Deviance(self.predictor.take(rows), self.labels[rows], self.shares[rows] / chances[rows])
-        smaller.sample = smaller
-        return smaller
+        rows, chances = drawn(favour / favour.sum() + bends / bends.sum(), size)
+        return Deviance(self.predictor.take(rows), self.labels[rows], self.shares[rows] / chances, sampled=True)
 
     @cached_property
     def _null(self) -> Floats:
         return null_fit(self.predictor, self.labels, self.shares)
+
+
+def sample_size(design: Design) -> int:
+    return int(np.clip(ROWS_PER_COEFFICIENT * design.size, *CURVATURE_ROWS))
+
+
+def rarity(design: Design, weights: Floats) -> Floats:
+    """For each row, the sum over its cells of 1 / the cell's weight. A sample that favours it loses no rare level."""
+    masses = np.abs(design.sums(weights))
+    return np.abs(design.times(np.divide(1, masses, out=np.zeros(design.size), where=masses > 1e-200)))
+
+
+def drawn(favour: Floats, size: int) -> tuple[Ints, Floats]:
+    """At most about `size` positions, drawn by their favour, and the chance that each had."""
+    chances = np.minimum(1, favour * (size / (favour.sum() or 1.0)))
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(favour)) < chances)
+    return kept, chances[kept]
 
 
 def null_fit(predictor: Predictor, labels: Floats, weights: Floats) -> Floats:

@@ -19,9 +19,9 @@ from fairctl.stats.families import LOGISTIC, Family
 ROUNDS = 3
 FIRST_STEPS = 1e-2
 ROUGHLY = 1e-4
-SAMPLED_TOLERANCE = 1e-3
+SAMPLED_TOLERANCE = 1e-5
 """Where curvature is sampled, each digit costs passes over all rows. This share of one row's worth of loss leaves
-every coefficient within a thirtieth of its standard error."""
+every coefficient within a three-hundredth of its standard error."""
 
 
 @dataclass
@@ -107,10 +107,6 @@ class Regression:
         runner = self.predictor.design.runner
         return calibration(linear, self.family, self.labels, self.weights, runner, restraint, self._controls)
 
-    def balanced(self, theta: Floats, linear: Floats) -> Floats:
-        """θ with the intercept that gives the scores the labels' total. `linear` is θ's own."""
-        return rescaled(theta, self.family.balance(self.labels, linear, self.weights), 1.0)
-
     def centred(self, theta: Floats) -> Floats:
         """The same scores, with each term's mean over the rows moved into the intercept, so that 0 is typical.
 
@@ -143,7 +139,10 @@ class Regression:
         theta = self._minimised(Sum(self.loss.sample, wiggle.penalty()), self._start, step, FIRST_STEPS).theta
         for _ in range(ROUNDS if free.any() else 0):
             theta = self._minimised(Sum(self.loss, wiggle.penalty()), theta, step, ROUGHLY).theta
-            wiggle = wiggle.updated(theta, self.loss.evaluate(theta)[1], self.loss.curvature(theta), self._noise(theta))
+            gradient, curvature = self.loss.evaluate(theta)[1], self.loss.curvature(theta)
+            wiggle, updates = wiggle.updated(theta, gradient, curvature, self._noise(theta))
+            if updates == 1:
+                break
         return wiggle, theta
 
     def _noise(self, theta: Floats) -> Noise:

@@ -41,7 +41,7 @@ def scorecard(shapes: Shapes, theta: Floats, family: Family) -> pa.Table:
         if any(pair[side].feature for pair in cells):
             for name in ("feature", "value", "rule"):
                 columns[prefix + name] = pa.array([getattr(pair[side], name) for pair in cells], pa.string())
-    columns["points"] = np.concatenate(points)
+    columns["points"] = np.concatenate(points) + 0.0  # Adding 0 turns -0.0 into 0.0.
     if family.link_name in _FACTORS:
         columns[_FACTORS[family.link_name]] = np.exp(np.minimum(columns["points"], 700))
     return pa.table(columns)

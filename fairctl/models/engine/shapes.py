@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,13 +14,15 @@ from fairctl.base.arrays import Floats
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import THREADED_ROWS, Runner
-from fairctl.models.engine.design import Design, spans_of
-from fairctl.models.engine.terms import EXACT_ROWS, Curve, Line, Product, Shape, Steps
+from fairctl.models.engine.terms import Curve, Line, Product, Shape, Steps, spans_of
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import Surprises, require_values, require_width, varying
 from fairctl.tables.columns.feature_kinds import MOST_LEVELS
 from fairctl.tables.columns.features import Columns, Values, row_count
 from fairctl.tables.table import Table
+
+if TYPE_CHECKING:
+    from fairctl.models.engine.design import Design
 
 MOST_KNOTS = 48
 ALL_KNOTS = 600
@@ -54,6 +56,7 @@ class Shapes:
         *,
         linear: bool = False,
         most_knots: int = MOST_KNOTS,
+        runner: Runner | None = None,
     ) -> "Shapes":
         """`linear` gives each number a straight line."""
         sizes = [len(values.names) for values in columns.values() if isinstance(values, Categories)]
@@ -65,7 +68,7 @@ class Shapes:
                 return Steps.learn(name, values, weights, levels)
             return Line.learn(name, values) if linear else Curve.learn(name, values, weights, knots)
 
-        shapes = cls(varying({name: learned(name, values) for name, values in columns.items()}, notes))
+        shapes = cls(varying(columns, learned, notes, runner))
         require_width(shapes.size - 1, MOST_COEFFICIENTS)
         return shapes
 
@@ -108,11 +111,14 @@ class Shapes:
         found = ((feature.column, feature.surprises(columns[feature.column])) for feature in self.features)
         return +Counter({(column, kind): rows for column, kinds in found for kind, rows in kinds.items()})
 
-    def design(self, columns: Columns, runner: Runner) -> Design:
+    def design(self, columns: Columns, runner: Runner) -> "Design":
+        from fairctl.models.engine.design import Design
+        from fairctl.models.engine.parts import part_of
+
         rows, lines = row_count(columns), sum(term.width for term in self.terms if isinstance(term, Line))
         require_values(rows, lines)
         threaded = rows >= THREADED_ROWS
-        return Design(list(runner.map(lambda term: term.part(columns), self.terms, threaded=threaded)), runner)
+        return Design(list(runner.map(lambda term: part_of(term, columns), self.terms, threaded=threaded)), runner)
 
     def contributions(self, columns: Columns, theta: Floats) -> Iterator[tuple[str, Floats]]:
         """Each term's name, and its value in each row."""
@@ -123,7 +129,7 @@ class Shapes:
         """Scores on the link's scale. A row's sum never depends on its batch."""
         total = np.full(row_count(columns), theta[0])
         pairs = zip(self.terms, self.spans, strict=True)
-        each = runner.map if runner and len(total) > EXACT_ROWS else map
+        each = runner.map if runner and len(total) >= THREADED_ROWS else map
         for values in each(lambda pair: pair[0].contribution(columns, theta[pair[1]]), pairs):
             total += values
         return total

@@ -10,6 +10,8 @@ from fairctl.models.engine.objective import Term
 
 MOST_STEPS = 300
 TOLERANCE = 1e-15
+OLDEST = 15
+"""The steps after which the matrix is rebuilt."""
 
 
 @dataclass
@@ -35,17 +37,18 @@ def gauss_newton(
 ) -> Solution:
     """Gauss-Newton with a line search, until a step promises less than `tolerance`. `curvature` is that at the start.
 
-    The matrix costs as much as many gradients, so it is rebuilt only after a long step or a slow stretch.
+    The matrix costs as much as many gradients, so it is rebuilt only after a step that overshot, or a slow stretch.
     Between rebuilds, BFGS updates keep it current and add the curvature that Gauss-Newton leaves out.
     """
-    theta = start
+    theta, tolerance = start, tolerance or TOLERANCE
     loss, gradient = objective.evaluate(theta)
     solution = Solution([theta], [loss], converged=False)
     inverse, age = inverted(objective.curvature(theta) if curvature is None else curvature), 0
     for step in range(1, most_steps + 1):
         direction = -inverse @ gradient
         promise = -float(gradient @ direction)
-        if promise < (tolerance or TOLERANCE):
+        # The first step is taken even if it is short, so that a small change in a penalty still shows in the fit.
+        if promise < (tolerance if step > 1 else min(tolerance, TOLERANCE)):
             solution.converged = True
             break
         for halvings in range(40):
@@ -55,13 +58,13 @@ def gauss_newton(
             if new_loss <= loss - 1e-4 * promise / 2**halvings + 1e-13 * (1 + abs(loss)):
                 break
         else:
-            solution.converged = promise < 1e5 * (tolerance or TOLERANCE)
+            solution.converged = promise < 1e5 * tolerance
             break
         change = new_gradient - gradient
         theta, loss, gradient, age = theta + move, new_loss, new_gradient, age + 1
         solution.path.append(theta)
         solution.losses.append(loss)
-        if promise > 0.02 or age >= 15 or move @ change <= 0:
+        if halvings > 1 or age >= OLDEST or move @ change <= 0:
             inverse, age = inverted(objective.curvature(theta)), 0
         else:
             inverse = _bfgs(inverse, move, change)

@@ -8,12 +8,40 @@ from fairctl.base.arrays import Bools, Floats
 from fairctl.models.engine.objective import Quadratic
 from fairctl.models.engine.shapes import Shapes
 from fairctl.models.engine.solver import inverted
+from fairctl.models.engine.terms import Curve, Shape
 
 FIRST_STIFFNESS = 20.0
 STIFFNESS = (1e-2, 1e9)
 UPDATES = 8
-SETTLED = 0.05
-"""Updates stop once no term's degrees of freedom move by more than this share of them, plus as much of one."""
+SETTLED = 0.02
+"""Updates stop once one adds less than this to the log-likelihood, for each term."""
+
+
+def wiggle_of(term: Shape) -> Floats:
+    """The penalty's matrix for one term: a curve's squared steps, or else the squared coefficients."""
+    if not isinstance(term, Curve):
+        return np.eye(term.width)
+    count = len(term.knots)
+    steps = np.diff(np.eye(count, term.width), axis=0)
+    matrix = steps.T @ steps
+    # The mean is held at 0 too, which the intercept makes up for at no cost.
+    matrix[:count, :count] += 1 / count**2
+    # A missing value may lie as far from the mean as the whole curve wanders.
+    matrix[count:, count:] = 1 / count
+    return matrix
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The variance of the loss's gradient over its curvature: 1/n, where the family's own variance is right."""
+
+    level: float
+    rows: float = np.inf
+    """If it comes from residuals, how many."""
+
+    def given(self, freedom: float) -> float:
+        """A fit's own residuals are too small, by the share of the rows that it has used up."""
+        return self.level / max(0.05, 1 - freedom / self.rows)
 
 
 @dataclass(frozen=True)
@@ -29,39 +57,27 @@ class Wiggle:
     def penalty(self) -> Quadratic:
         matrix = np.zeros((self.shapes.size,) * 2)
         for term, span, stiffness in zip(self.shapes.terms, self.shapes.spans, self.stiffness, strict=True):
-            matrix[span, span] = stiffness * self.one_row * term.wiggle()
+            matrix[span, span] = stiffness * self.one_row * wiggle_of(term)
         return Quadratic(np.zeros(len(matrix)), matrix)
 
-    def updated(self, theta: Floats, gradient: Floats, curvature: Floats, noise: "Noise") -> "Wiggle":
-        """Fellner-Schall updates, on the quadratic that matches the loss at θ.
+    def updated(self, theta: Floats, gradient: Floats, curvature: Floats, noise: Noise) -> tuple["Wiggle", int]:
+        """Fellner-Schall updates, on the quadratic that matches the loss at θ, and how many were made.
 
         Each sets a term's weight to its degrees of freedom over its wiggle, in units of the noise. That climbs the
         likelihood of the data when each term's steps are taken as random, with a variance of their own.
         """
-        wiggle, spans, freedom = self, self.shapes.spans, np.full(len(self.stiffness), np.inf)
-        for _ in range(UPDATES):
+        wiggle, spans = self, self.shapes.spans
+        for made in range(1, UPDATES + 1):
             matrix = wiggle.penalty().hessian
             inverse = inverted(curvature + matrix)
             best = theta - inverse @ (gradient + matrix @ theta)
-            before = freedom
-            freedom = np.array([s.stop - s.start - (inverse[s, s] * matrix[s, s]).sum() for s in spans]).clip(1e-9)
-            if (np.abs(freedom - before) < SETTLED * (1 + freedom)).all():
-                break
+            held = np.array([(inverse[span, span] * matrix[span, span]).sum() for span in spans])
+            freedom = np.maximum([term.width for term in self.shapes.terms] - held, 1e-9)
             sizes = np.array([best[span] @ matrix[span, span] @ best[span] for span in spans])
-            factors = noise.given(1 + freedom.sum()) * freedom / np.maximum(sizes, 1e-200)
-            stiffness = np.clip(wiggle.stiffness * factors.clip(1e-3, 1e3), *STIFFNESS)
-            wiggle = replace(wiggle, stiffness=np.where(self.free, stiffness, self.stiffness))
-        return wiggle
-
-
-@dataclass(frozen=True)
-class Noise:
-    """The variance of the loss's gradient over its curvature: 1/n, where the family's own variance is right."""
-
-    level: float
-    rows: float = np.inf
-    """If it comes from residuals, how many."""
-
-    def given(self, freedom: float) -> float:
-        """A fit's own residuals are too small, by the share of the rows that it has used up."""
-        return self.level / max(0.05, 1 - freedom / self.rows)
+            factors = (noise.given(1 + freedom.sum()) * freedom / np.maximum(sizes, 1e-200)).clip(1e-3, 1e3)
+            stiffness = np.where(self.free, np.clip(wiggle.stiffness * factors, *STIFFNESS), self.stiffness)
+            gains = freedom * (1 - 1 / factors) / 2 * np.log(stiffness / wiggle.stiffness)
+            wiggle = replace(wiggle, stiffness=stiffness)
+            if gains[self.free].mean() < SETTLED:
+                return wiggle, made
+        return wiggle, UPDATES

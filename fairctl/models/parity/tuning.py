@@ -10,7 +10,7 @@ from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted
 from fairctl.base.notes import Notes
 from fairctl.models.engine.objective import Predictor, Sum, Term
-from fairctl.models.engine.regression import Fit
+from fairctl.models.engine.regression import Fit, reporting
 from fairctl.models.engine.solver import gauss_newton, inverted
 from fairctl.models.parity.cohorts import Cohorts, Distances
 from fairctl.models.parity.goals import Goal
@@ -166,7 +166,7 @@ class Tuner:
         solution = gauss_newton(
             objective,
             start,
-            lambda step: predictor.design.runner.report("Fitting", step, None),
+            reporting(predictor.design.runner, "Fitting"),
             tolerance=TOLERANCE * parity.evaluate(start)[0],
             most_steps=MOST_STEPS,
             curvature=self._curvature + parity.curvature(start),

@@ -11,9 +11,16 @@ from fairctl.base import limits
 from fairctl.base.arrays import Floats, blocks
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
-from fairctl.base.runner import Runner
+from fairctl.base.runner import THREADED_ROWS, Runner
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.feature_kinds import CategoryFeature, CodedFeature, Feature, KnottedFeature, NumberFeature
+from fairctl.tables.columns.feature_kinds import (
+    POOLED,
+    CategoryFeature,
+    CodedFeature,
+    Feature,
+    KnottedFeature,
+    NumberFeature,
+)
 from fairctl.tables.columns.features import Columns, Values, row_count
 
 ONE_HOT_LEVELS = 64
@@ -33,14 +40,16 @@ class Encoding:
         require(all(isinstance(feature, CodedFeature) for feature in last), "coded features must come last")
 
     @classmethod
-    def learn(cls, columns: Columns, notes: Notes, weights: Floats | None = None) -> "Encoding":
+    def learn(
+        cls, columns: Columns, notes: Notes, weights: Floats | None = None, runner: Runner | None = None
+    ) -> "Encoding":
         def learned(name: str, values: Values) -> Feature | None:
             if isinstance(values, Categories):
                 wide = np.count_nonzero(values.counts) > ONE_HOT_LEVELS
                 return CodedFeature(column=name) if wide else CategoryFeature.learn(name, values, weights)
             return KnottedFeature.learn(name, values, weights)
 
-        features = varying({name: learned(name, values) for name, values in columns.items()}, notes)
+        features = varying(columns, learned, notes, runner)
         encoding = cls(sorted(features, key=lambda feature: isinstance(feature, CodedFeature)))
         require_width(encoding.width)
         return encoding
@@ -94,8 +103,10 @@ def _encoder(feature: Feature, values: Any) -> Callable[[slice], np.ndarray]:
     return lambda block: feature.encode(values[block])
 
 
-def varying(learned: Mapping[str, Any], notes: Notes) -> list[Any]:
-    """The features that were learned. A constant column gives None."""
+def varying(columns: Columns, learn: Callable[[str, Values], Any], notes: Notes, runner: Runner | None) -> list[Any]:
+    """What `learn` makes of each column that varies. It gives None for a constant one."""
+    each = runner.map if runner and columns and row_count(columns) >= THREADED_ROWS else map
+    learned = dict(zip(columns, each(lambda name: learn(name, columns[name]), columns), strict=True))
     for name in (name for name, feature in learned.items() if feature is None):
         notes.note(f"Column {quoted(name)} is constant, and is ignored.")
     features = [feature for feature in learned.values() if feature is not None]
@@ -121,4 +132,6 @@ def require_values(rows: int, width: int) -> None:
 
 def warn_of_surprises(surprises: Sequence[Surprises], notes: Notes) -> None:
     for (column, kind), rows in sum(surprises, Counter()).items():
-        notes.warn(f"Column {quoted(column)}: {counted(rows, 'row')} with {kind}.")
+        # Training pooled rare levels too, so any batch has some.
+        remark = notes.note if kind == POOLED else notes.warn
+        remark(f"Column {quoted(column)}: {counted(rows, 'row')} with {kind}.")

@@ -17,6 +17,7 @@ from fairctl.tables.columns.numbers import numbers
 from fairctl.tables.table import Table
 
 MOST_LEVELS = 100
+POOLED = "a rare or new level, scored as 'other'"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,9 +150,9 @@ class CategoryFeature:
         return categories(table, self.column)
 
     def surprises(self, values: Categories) -> dict[str, int]:
-        kind = "a rare or new level" if self.pooled else "a level unseen in training"
+        kind = POOLED if self.pooled else "a level unseen in training, scored as 'other'"
         unknown = values.positions_in(self.levels) == len(self.levels)
-        return {f"{kind}, scored as 'other'": int(values.counts[unknown].sum()) if unknown.any() else 0}
+        return {kind: int(values.counts[unknown].sum()) if unknown.any() else 0}
 
 
 @dataclass(frozen=True, kw_only=True)

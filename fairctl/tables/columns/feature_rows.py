@@ -1,6 +1,6 @@
 """Rows as a model sees them: parsed features, weights and, for training, labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -66,10 +66,11 @@ def chosen_features(
     *,
     use_sensitive: bool = False,
     outputs: Sequence[str] = OUTPUTS,
+    screen: Callable[[Columns], Columns] | None = None,
 ) -> Columns:
     """The feature columns. `roles` are the label, weight and the like, and may be absent.
 
-    Sensitive columns, if used, come last.
+    `screen` takes out what the user cannot have meant, if the features were not listed. Sensitive columns come last.
     """
     named = list(settings.features) if lists_features(table, settings) else []
     protected = [table.resolve(attribute.column) for attribute in sensitive]
@@ -86,6 +87,8 @@ def chosen_features(
         notes=notes,
         also=protected if use_sensitive else [],
     )
+    if screen and not named:
+        columns = screen(columns)
     if settings.features and not named:
         # An outcome among them would go unnoticed.
         notes.note(f"--features all means {listed(columns, 40)}.")

@@ -144,5 +144,5 @@ def _numbers_the_rows(name: str, values: Floats) -> bool:
     if _IDENTIFIER_NAME.search(name.strip()):
         return len(np.unique(values)) > len(values) / 2
     # So many whole numbers in so narrow a range would repeat dozens of times, if they measured anything.
-    crowded = len(values) ** 2 / 2 > 24 * np.ptp(values)
+    crowded = len(values) - 1 <= np.ptp(values) < len(values) ** 2 / 48
     return bool(crowded and len(values) >= 50 and len(np.unique(values)) == len(values))

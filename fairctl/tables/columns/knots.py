@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, blocks, code_type, sample_rows
+from fairctl.base.arrays import Floats, Ints, blocks, code_type, pick, sample_rows
 
 MOST_KNOTS = 32
 SAMPLE = 100_000
@@ -17,16 +17,21 @@ TAIL = 0.002
 def distinct_values(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """The known values in rising order, and the weight of each. A large table gives a sample."""
     rows = _sampled_rows(len(values))
-    sample = values[rows]
-    known = ~np.isnan(sample)
-    if weights is None or not np.ptp(weights[rows]):
-        distinct, masses = np.unique(sample[known], return_counts=True)
+    distinct, masses = _tallied(values[rows], pick(weights, rows))
+    if len(distinct) < 2 and len(values) > SAMPLE:
+        return _tallied(values, None)
+    return distinct, masses
+
+
+def _tallied(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    if weights is None or not np.ptp(weights):
+        distinct, masses = np.unique(values, return_counts=True)
     else:
-        distinct, places = np.unique(sample[known], return_inverse=True)
-        masses = np.bincount(places, weights[rows][known])
-    if len(distinct) < 2 and len(rows) < len(values) and not np.isnan(values).all():
-        return np.unique(values[~np.isnan(values)], return_counts=True)  # type: ignore[return-value]
-    return distinct, masses * 1.0
+        distinct, places = np.unique(values, return_inverse=True)
+        masses = np.bincount(places, weights)
+    # All the missing values are one, which comes last.
+    known = np.searchsorted(distinct, np.nan)
+    return distinct[:known], masses[:known] * 1.0
 
 
 def median_of(distinct: Floats, masses: Floats) -> float:
@@ -66,8 +71,8 @@ def interpolated(values: Floats, knots: Floats, heights: Floats) -> Floats:
 
 
 @lru_cache(maxsize=1)
-def _sampled_rows(length: int) -> Ints:
-    return sample_rows(length, SAMPLE, np.random.default_rng(0))
+def _sampled_rows(length: int) -> Ints | slice:
+    return slice(None) if length <= SAMPLE else sample_rows(length, SAMPLE, np.random.default_rng(0))
 
 
 def _quantiles(distinct: Floats, masses: Floats, levels: Floats) -> Floats:
