@@ -7,7 +7,7 @@ from fairctl.base.notes import Notes
 from fairctl.metrics.kinds import EVEN_ODDS, kind_of, usual_threshold
 from fairctl.metrics.outcome import threshold_behind
 from fairctl.metrics.scored import Scored
-from fairctl.results.rows import decision_name
+from fairctl.results.settings import decision_name
 from fairctl.tables.columns.numbers import is_numeric, read_numbers, value_type
 from fairctl.tables.table import Table, is_text, name_key
 

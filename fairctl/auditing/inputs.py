@@ -14,7 +14,7 @@ from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.kinds import kind_of
 from fairctl.metrics.scored import Scored
-from fairctl.results.rows import decision_name
+from fairctl.results.settings import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.groups import Attribute, parse_attributes, read_attributes
 from fairctl.tables.columns.labels import Labels, read_labels

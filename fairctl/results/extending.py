@@ -8,8 +8,8 @@ import pyarrow as pa
 from fairctl.base.files import PathLike, whole_output
 from fairctl.base.memory import reuse_large_buffers
 from fairctl.base.runner import Runner
-from fairctl.results.rows import Written, decision_name
-from fairctl.results.settings import RowSettings
+from fairctl.results.rows import Written
+from fairctl.results.settings import RowSettings, decision_name
 from fairctl.tables.appending import require_free_names
 from fairctl.tables.io.folder import refuse_part
 from fairctl.tables.io.writer import Piece, full_schema, piece_of, row_format, writing

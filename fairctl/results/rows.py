@@ -94,8 +94,3 @@ class Rows(Displayed):
 
 def _cell(value: object) -> str:
     return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)[:40]
-
-
-def decision_name(score_name: str) -> str:
-    """`decision` for `score`, `fair_decision` for `fair_score`, and `risk_decision` for `risk`."""
-    return score_name.removesuffix("score") + "decision" if score_name.endswith("score") else f"{score_name}_decision"

@@ -29,3 +29,8 @@ class RowSettings(Settings):
 
     def new_name(self, usual: str) -> str:
         return usual if self.name is None else self.name
+
+
+def decision_name(score_name: str) -> str:
+    """`decision` for `score`, `fair_decision` for `fair_score`, and `risk_decision` for `risk`."""
+    return score_name.removesuffix("score") + "decision" if score_name.endswith("score") else f"{score_name}_decision"

@@ -154,6 +154,10 @@ class Table:
         """The whole file that a column comes from."""
         return self
 
+    def file_row(self, row: int) -> int:
+        """A row's position in the file, with the rows that --where leaves out."""
+        return int(row)
+
     def place(self, row: int) -> str:
         """The file and its own row, counted from 1 below the header."""
         return f"{self.origin.name}, row {int(row) + 1}"
@@ -199,6 +203,9 @@ class View(Table):
 
     def file_of(self, name: str) -> Table:
         return self._parent.file_of(name)
+
+    def file_row(self, row: int) -> int:
+        return self._parent.file_row(self._parent_row(row))
 
     def place(self, row: int) -> str:
         return self._parent.place(self._parent_row(row))

@@ -14,7 +14,7 @@ from fairctl.models.parity.cohorts import Groups
 from fairctl.repairs.adjust.layout import Leaning
 from fairctl.repairs.adjust.unmeant import unmeant_features
 from fairctl.repairs.settings import MitigateSettings
-from fairctl.results.rows import decision_name
+from fairctl.results.settings import decision_name
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.feature_rows import chosen_features, lists_features
 from fairctl.tables.columns.features import Columns

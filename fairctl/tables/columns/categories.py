@@ -91,7 +91,8 @@ def categories(table: Table, name: str, *, most: int | None = None, cure: str = 
         raise table.error(name, None, too_many)
 
     used = used[np.argsort(-counts[used], kind="stable")]
-    spellings = dictionary.take(pa.array(used, mask=used == len(dictionary))).cast(pa.string()).to_pylist()
+    positions = pa.array([None if code == len(dictionary) else code for code in used.tolist()], pa.int64())
+    spellings = dictionary.take(positions).cast(pa.string()).to_pylist()
     tidy = [BLANK if text is None or (nan_is_blank and text == "nan") else level_name(text) for text in spellings]
     keys = [level_key(text) for text in tidy]
     commonest = dict(zip(reversed(keys), reversed(tidy), strict=True))
