@@ -27,6 +27,7 @@ READING = "Reading CSV"
 RUNNING = "Running"
 _PANEL_ORDER = {METHOD: -2, COLUMNS: -1, SIMILARITY: 1, OUTPUT: 2, READING: 3, RUNNING: 4}
 """Help shows the method and columns first, then the command's own panels, and the routine ones last."""
+_MAIN_COLUMNS = ("score", "sensitive", "label", "positive")
 
 FINITE = (-1e300, 1e300)
 _UNSET = "Is a shell variable unset?"
@@ -183,8 +184,11 @@ class Declared:
 def in_help_order(options: Mapping[str, Declared]) -> dict[str, Declared]:
     panels = list(dict.fromkeys(declared.option.panel for declared in options.values()))
     panels.sort(key=lambda panel: _PANEL_ORDER.get(panel, 0))
-    ordered = sorted(options.values(), key=lambda one: (not one.option.positional, panels.index(one.option.panel)))
-    return {declared.name: declared for declared in ordered}
+
+    def place(declared: Declared) -> tuple[bool, int, bool]:
+        return not declared.option.positional, panels.index(declared.option.panel), declared.name not in _MAIN_COLUMNS
+
+    return {declared.name: declared for declared in sorted(options.values(), key=place)}
 
 
 def split(words: list[str]) -> list[str]:

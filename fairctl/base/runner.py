@@ -11,6 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
+from fairctl.base.memory import reuse_large_buffers
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Progress: TypeAlias = Callable[[str, int, int | None], None]
@@ -76,6 +78,7 @@ class Runner:
 def running(threads: int | None = None, progress: Progress | None = None) -> Iterator[Runner]:
     from threadpoolctl import threadpool_limits
 
+    reuse_large_buffers()
     runner = Runner(threads, progress)
     try:
         with threadpool_limits(1, user_api="blas"):

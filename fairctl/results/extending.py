@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from fairctl.base.files import PathLike, whole_output
-from fairctl.base.memory import reuse_large_buffers
 from fairctl.base.runner import Runner
 from fairctl.results.rows import Written
 from fairctl.results.settings import RowSettings, decision_name
@@ -24,7 +23,6 @@ def with_columns(
     Every row is written, also those that --where left out of `table`. `compute` runs on several batches at once.
     """
     table = table.whole
-    reuse_large_buffers()
     threshold, output = settings.threshold, settings.output
     names = names if threshold is None else [*names, decision_name(names[-1])]
     require_free_names(table, names)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairctl.base.errors import quoted, require
-from fairctl.base.memory import require_memory, reuse_large_buffers
+from fairctl.base.memory import require_memory
 from fairctl.base.runner import Runner
 from fairctl.tables.io.cells import Layout, cells_of
 from fairctl.tables.io.data import Source
@@ -37,7 +37,6 @@ class _Learned:
 class DelimitedTable(Table):
     def __init__(self, source: Source, origin: Origin, wanted: Sequence[str], threads: int | None) -> None:
         self.origin, self._source, self._threads, self._stamp = origin, source, threads, source.stamp()
-        reuse_large_buffers()
         with source.unpacked() as file:
             start = next(utf8_pieces(file, origin.name, source.encoding, max(BLOCK_BYTES, 1 << 20)))
         require(start and not start.isspace(), f"{origin.name} is empty.")
