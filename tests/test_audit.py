@@ -178,6 +178,44 @@ def test_calibration_error_by_deciles(scored):
     assert audit.value("calibration_error", "sex", "F") == pytest.approx(gaps.sum() / len(women), abs=2e-3)
 
 
+def figures_of(audit, segment=None):
+    table = audit.table().filter(pl.col("segment").eq_missing(segment), pl.col("metric") != "within_impact_ratio")
+    return table.select("value", "low", "high", "rows", "chance", "p_value").to_numpy()
+
+
+@pytest.fixture(scope="module")
+def untidy(scored):
+    """Tied scores, rows with no weight, blank labels, and a region with none."""
+    return scored.with_columns(
+        pl.col("score").round(2),
+        weight=pl.col("weight") * (pl.col("id") % 7 > 0),
+        label=pl.when(pl.col("id") % 5 > 0, pl.col("region") != "west").then("label"),
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": "weight"}, {"exposure": "weight", "task": "regression"}])
+@pytest.mark.parametrize("rows", [97, 700])
+def test_figures_do_not_depend_on_which_groups_are_measured_together(untidy, monkeypatch, options, rows):
+    together = figures_of(fairctl.audit(untidy, sensitive="sex,region", label="label", **options))
+    for module in ("stats.runs", "auditing.measuring"):
+        monkeypatch.setattr(f"fairctl.{module}.CHUNK", rows)
+    apart = figures_of(fairctl.audit(untidy, sensitive="sex,region", label="label", **options))
+    np.testing.assert_allclose(apart, together, rtol=1e-9, atol=1e-12)
+
+
+def test_a_segment_is_measured_as_its_own_table_would_be(untidy):
+    rows, options = untidy.with_columns(odd=pl.col("id") % 2), {"sensitive": "sex,region", "weight": "weight"}
+    split = fairctl.audit(rows, label="label", by="odd", **options)
+    alone = fairctl.audit(rows.filter(odd=1), label="label", **options)
+    np.testing.assert_allclose(figures_of(split, "1"), figures_of(alone), rtol=1e-9, atol=1e-12)
+
+
+def test_among_many_groups_no_ratio_to_the_highest_can_be_over_one():
+    groups = {f"large {k}": (60, 100) for k in range(70)} | {f"small {k}": (1, 2) for k in range(70)}
+    ratios = fairctl.audit(selections(**groups), sensitive="g").table().filter(metric="impact_ratio")
+    assert ratios["high"].max() == 1
+
+
 def test_empty_intersections_stay_visible(scored):
     audit = fairctl.audit(scored.filter((pl.col("sex") == "M") | (pl.col("region") != "west")), sensitive="sex,region")
     assert audit.value("count", "sex*region", "F*west") == 0

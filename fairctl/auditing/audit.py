@@ -52,19 +52,15 @@ def run_audit(data: Data, settings: AuditSettings, runner: Runner) -> AuditRun:
     settings = with_policy(settings)
     gate = Gate(settings)
     inputs = read_inputs(data, settings)
-    individual = individual_part(inputs, runner)
-    return AuditRun(audited(inputs, individual, gate, runner), inputs, individual)
+    individual = None
+    if inputs.model or inputs.settings.features:
+        from fairctl.auditing.individual import IndividualAudit
+
+        individual = IndividualAudit(inputs, runner)
+    return AuditRun(_audited(inputs, individual, gate, runner), inputs, individual)
 
 
-def individual_part(inputs: AuditInputs, runner: Runner) -> "IndividualAudit | None":
-    if not (inputs.model or inputs.settings.features):
-        return None
-    from fairctl.auditing.individual import IndividualAudit
-
-    return IndividualAudit(inputs, runner)
-
-
-def audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Gate, runner: Runner) -> Audit:
+def _audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Gate, runner: Runner) -> Audit:
     measurer = Measurer(groupings(inputs.groups), inputs.references, inputs.settings.min_share, runner)
     review = Review(inputs)
     metrics: list[Metric] = []

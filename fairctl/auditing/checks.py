@@ -165,9 +165,7 @@ def same_attribute(wanted: str, known: list[str]) -> str | None:
 
 def _value_and_bounds(metric: Metric) -> tuple[float, float, float]:
     """A size, a figure over all pairs and a reference's gap to itself are exact. Any other missing end is open."""
-    value = metric.value or 0.0
+    value, low, high = metric.bounded()
     own_reference = metric.group is not None and metric.group == metric.versus
     exact = metric.metric in ("count", "share") or CATALOGUE[metric.metric].section == "individual" or own_reference
-    if exact and metric.low is None and metric.high is None:
-        return value, value, value
-    return value, -math.inf if metric.low is None else metric.low, math.inf if metric.high is None else metric.high
+    return (value, value, value) if exact and metric.low is None and metric.high is None else (value, low, high)

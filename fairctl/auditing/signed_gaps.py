@@ -4,7 +4,6 @@ Unless it is stated, the reference is the group most favoured in the raw figures
 group on top, and a limit must then not pass because the reference is behind.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +51,7 @@ def _bounded(gap: Metric, relative: bool) -> tuple[float, float, float]:
     """On the scale on which gaps subtract. The reference has no doubt about itself."""
     if gap.group == gap.versus:
         return 0.0, 0.0, 0.0
-    ends = np.array([gap.value, -math.inf if gap.low is None else gap.low, math.inf if gap.high is None else gap.high])
+    ends = np.array(gap.bounded())
     with np.errstate(divide="ignore"):
         value, low, high = np.log1p(np.maximum(ends, -1)) if relative else ends
     return value, low, high

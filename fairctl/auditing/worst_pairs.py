@@ -6,7 +6,7 @@ import pyarrow as pa
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.base.arrays import Ints
 from fairctl.base.files import PathLike, whole_output
-from fairctl.metrics.individual import Pairs
+from fairctl.metrics.pairs import Pairs
 from fairctl.render.text import spreadsheet_safe
 from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.features import Columns, Values

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, tally
-from fairctl.metrics.individual import Pairs
 from fairctl.metrics.outcome import Outcome
+from fairctl.metrics.pairs import Pairs
 from fairctl.metrics.scored import Scored
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.intervals import critical_value
@@ -70,7 +70,7 @@ def by_band(scored: Scored, whole: Distribution, count: int, least_rows: int) ->
 def gap_by_distance(pairs: Pairs, scores: Floats) -> tuple[Floats, Floats, Floats]:
     """In bands of distance, finer among the closest pairs: the mean distance, mean gap and 95th percentile gap."""
     order = np.argsort(pairs.distances, kind="stable")
-    gaps = np.abs(scores[pairs.first] - scores[pairs.second])[order]
+    gaps = pairs.gaps(scores)[order]
     ends = np.unique(np.geomspace(max(30, len(order) / 1000), max(30, len(order)), 14).astype(int))
     bands = [band for band in map(slice, np.append(0, ends[:-1]), ends) if len(gaps[band]) >= 20]
     lines = [(pairs.distances[order[b]].mean(), gaps[b].mean(), np.quantile(gaps[b], 0.95)) for b in bands]

@@ -47,6 +47,10 @@ class Survey:
     partners: Ints
     """Per score, the point with the largest similarity times score gap."""
 
+    @property
+    def sampled(self) -> bool:
+        return bool((self.chances < 1).any())
+
 
 def survey(
     points: Points, delta: float, request: Request, runner: Runner, rng: np.random.Generator, *, exact: bool

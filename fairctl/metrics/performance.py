@@ -14,15 +14,14 @@ from fairctl.stats.counts import Counts
 from fairctl.stats.distribution import Distribution
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate
-from fairctl.stats.median import Median
+from fairctl.stats.median import median_estimates
 
 
 @dataclass
 class Profile:
-    """A set of rows, measured. The rates, the mean and the median are kept whole so that groups can be compared."""
+    """A set of rows, measured. The rates and the mean are kept whole so that groups can be compared."""
 
     mean: Mean
-    median: Median | None = None
     estimates: dict[str, Estimate] = field(default_factory=dict)
     rates: dict[str, Rate] = field(default_factory=dict)
 
@@ -47,12 +46,12 @@ def profile(rows: Scored, whole: Distribution) -> Profile:
 def profiles(batch: Batch, whole: Distribution) -> list[Profile]:
     rows = batch.rows
     means = batch.means(rows.scores.__getitem__, rows.weights)
-    medians = Median.of_each(batch.distributions, means)
+    medians = median_estimates(batch.distributions, means)
     scoring = batch.counts(rows.outcome.past_median(rows.scores, whole).view(np.uint8), 2)
     found = []
     for mean, median, past_median, outcomes in zip(means, medians, scoring, batch.outcomes, strict=True):
         count = Estimate(value=mean.rows, rows=mean.rows)
-        one = Profile(mean, median, {"count": count, "mean": mean.estimate(), "median": median.estimate()})
+        one = Profile(mean, {"count": count, "mean": mean.estimate(), "median": median})
         one.add_rate("scoring_rate", past_median.rate((1,), (0,)))
         one.add_outcomes(outcomes, rows)
         found.append(one)

@@ -1,5 +1,6 @@
 """One measured value, with what a reader needs in order to trust it."""
 
+import math
 from dataclasses import dataclass
 
 UNIFORM = "every decision is the same; set --threshold"
@@ -24,6 +25,11 @@ class Estimate:
     note: str | None = None
     simultaneous: bool = False
     """Whether the interval holds together with those of all the attribute's other groups."""
+
+    def bounded(self) -> tuple[float, float, float]:
+        """A defined value with its bounds, of which a missing one is infinite."""
+        assert self.value is not None
+        return self.value, -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
 
 def undefined(reason: str, rows: int | None = None) -> Estimate:

@@ -12,6 +12,8 @@ from fairctl.tables.columns.categories import level_key
 from fairctl.tables.columns.groups import JOIN, UNKNOWN
 from fairctl.tables.columns.unknown import UNKNOWN_WORDS
 
+_NEEDS_TOLERANCE = "it depends on the number of rows, and has no interval for a new sample. Give --tolerance"
+
 
 def require_same_question(earlier: AuditFindings, audit: AuditFindings) -> None:
     """Options that change what is measured are the user's to set right, so a difference in one is refused."""
@@ -46,18 +48,16 @@ def comparable(
     metrics: list[Metric], earlier: AuditFindings, audit: AuditFindings, notes: Notes, *, tolerance: bool
 ) -> list[Metric]:
     """Those of the earlier metrics that still mean the same. The notes name the others."""
-    kept, dropped = [], defaultdict[str, dict[str, None]](dict)
+    kept, dropped = [], defaultdict(list)
     for old in metrics:
-        if reason := _change_in(old, earlier, audit):
-            dropped[f"{reason}. Make a new baseline"][old.metric] = None
+        if change := _change_in(old, earlier, audit):
+            dropped[f"{change}. Make a new baseline"].append(old.metric)
         elif CATALOGUE[old.metric].section == "individual" and not tolerance:
-            dropped["it depends on the number of rows, and has no interval for a new sample. Give --tolerance"][
-                old.metric
-            ] = None
+            dropped[_NEEDS_TOLERANCE].append(old.metric)
         else:
             kept.append(old)
     for reason, names in dropped.items():
-        notes.warn(f"Not compared with --against: {', '.join(names)}, since {reason}.")
+        notes.warn(f"Not compared with --against: {', '.join(dict.fromkeys(names))}, since {reason}.")
     return kept
 
 

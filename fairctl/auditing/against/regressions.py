@@ -173,5 +173,5 @@ def _proves_nothing(check: Check, audit: AuditFindings) -> bool:
 
 
 def _reach(metric: Metric, *, down: bool) -> float:
-    end = metric.low if down else metric.high
-    return math.inf if end is None else abs(end - (metric.value or 0.0))
+    value, low, high = metric.bounded()
+    return value - low if down else high - value

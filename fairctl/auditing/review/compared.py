@@ -92,10 +92,9 @@ def raw_figures(groups: Sequence[Group], comparison: Comparison | None, scored: 
     else:
         figures.add_undefined("smd", CONSTANT if comparison else TOO_FEW)
     if in_per_cent(scored):
-        medians = [profile.median for profile in profiles if profile.median]
-        for metric, amounts in (("percent_gap", means), ("median_percent_gap", medians)):
-            if comparison and amounts:
-                figures.each[metric] = percent_gaps(amounts, comparison)
+        for metric, level in (("percent_gap", "mean"), ("median_percent_gap", "median")):
+            if comparison and level in profiles[0].estimates:
+                figures.each[metric] = percent_gaps([profile.estimates[level] for profile in profiles], comparison)
             else:
                 figures.add_undefined(metric, NO_MEDIAN if comparison else TOO_FEW)
     return figures

@@ -8,7 +8,6 @@ import numpy as np
 from fairctl.metrics.review.comparison import ByGroup, Comparison, exp
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate, difference, difference_bounds, finite, ratio_bounds
-from fairctl.stats.median import Median
 
 
 def gaps(items: Sequence[Rate | Mean], comparison: Comparison, unit: float = 1.0) -> ByGroup:
@@ -24,24 +23,19 @@ def gaps(items: Sequence[Rate | Mean], comparison: Comparison, unit: float = 1.0
     return comparison.each(gap, same=0.0)
 
 
-def percent_gaps(items: Sequence[Mean | Median], comparison: Comparison) -> ByGroup:
+def percent_gaps(amounts: Sequence[Estimate], comparison: Comparison) -> ByGroup:
     """Each group over the reference, less 1, for amounts that are never negative."""
-    base = items[comparison.reference]
-
-    def relative(item: Mean | Median) -> tuple[float, float, float]:
-        low, high = item.bounds(comparison.z)
-        # An inferred group's estimate can fall below 0.
-        return max(item.value, 0) / base.value, max(low, 0) / base.value, max(high, 0) / base.value
+    # An inferred group's estimate can fall below 0.
+    bounded = np.maximum(0, [one.bounded() for one in amounts])
+    base = float(bounded[comparison.reference, 0])
 
     def gap(group: int) -> Estimate:
-        if base.value <= 0:
+        if not base:
             return undefined("the reference's amount is 0")
-        own, other = relative(items[group]), relative(base)
-        ends = ratio_bounds(own, other) if math.isfinite(own[2] + other[2]) else (0.0, math.inf)
+        own, other = bounded[[group, comparison.reference]] / base
+        ends = ratio_bounds(tuple(own), tuple(other)) if np.isfinite([own, other]).all() else (0.0, math.inf)
         low, high = (finite(float(end) - 1) for end in ends)
-        return Estimate(
-            value=(max(items[group].value, 0) - base.value) / base.value, low=low, high=high, rows=items[group].rows
-        )
+        return Estimate(value=(float(bounded[group, 0]) - base) / base, low=low, high=high, rows=amounts[group].rows)
 
     return comparison.each(gap, same=0.0)
 
