@@ -146,6 +146,12 @@ def test_worst_pairs_name_the_people_and_what_differs(sh):
     assert pl.read_parquet("pairs.parquet").select("row_a", "row_b").row(0) == (1, 2)
 
 
+def test_worst_pairs_name_the_files_own_rows_under_where(tmp_path):
+    rows = pl.DataFrame({"x": [1, 9, 5, 5.1, 8], "k": list("aabbb"), "score": [0.1, 0.3, 0.1, 0.9, 0.5]})
+    fairctl.audit(rows, features="x", where="k=b", worst_pairs=tmp_path / "pairs.csv")
+    assert pl.read_csv(tmp_path / "pairs.csv").select("row_a", "row_b").row(0) == (3, 4)
+
+
 def test_proxies_find_the_feature_that_gives_the_attribute_away():
     rng = np.random.default_rng(2)
     sex = rng.random(4000) < 0.5

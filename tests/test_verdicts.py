@@ -85,6 +85,13 @@ def test_a_few_people_on_top_do_not_hide_a_plain_gap_in_decisions(limit):
     assert fairctl.audit(frame, sensitive="g", favourable="high", **limit).checks[0].verdict == "fail"
 
 
+@pytest.mark.parametrize("output", ["audit.md", "audit.xml"])
+def test_a_failed_gate_does_not_log_a_small_groups_figures(sh, output):
+    rows = grouped(A=[100.0, 101.0] * 20, B=[100.0, 102.0] * 20, C=[61.25, 61.25]).write_csv()
+    logged = sh(f"fairctl audit --sensitive g --min mean=90 -o {output}", 1, rows).err
+    assert "FAIL" in logged and "61" not in logged + Path(output).read_text()
+
+
 def test_no_warning_tells_what_was_decided_for_a_small_group():
     def warned(size):
         frame = selections(A=(20, 50), B=(30, 50), C=(0, size)).with_columns(x=pl.int_range(pl.len()) % 2)

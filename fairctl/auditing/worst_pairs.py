@@ -28,7 +28,7 @@ def write_worst_pairs(path: PathLike, pairs: Pairs, rows: Ints, features: Column
 
     def who(positions: Ints) -> pa.Array:
         if identifier is None:
-            return pa.array(positions + 1)
+            return pa.array([inputs.table.file_row(row) + 1 for row in positions], pa.int64())
         return text(inputs.table.column(identifier).take(positions).cast(pa.string()).to_pylist())
 
     def differences(a: int, b: int) -> str:
