@@ -84,3 +84,15 @@ def test_a_cut_off_other_than_the_pages_is_named(scored):
     fitted = fairctl.mitigate(scored, sensitive="sex", **options).fitted
     assert (scored["score"] >= fitted.common).mean() == pytest.approx(0.2)
     assert f"Against one cut-off of {fitted.common:.6g} for everyone" in fairctl.report(scored, transport=fitted).html
+
+
+def test_no_point_of_a_curve_rests_on_under_ten_rows(scored):
+    few = pl.concat([scored.filter(sex="M"), scored.filter(sex="F").head(39)])
+    x, _ = drawing(fairctl.report(few, sensitive="sex"), "map-sex").panels[""]["F"]
+    assert len(x) == 3
+
+
+def test_a_partial_repair_that_cannot_be_tried_is_refused(scored):
+    for options in ({}, {"sensitive": "sex", "score": "label"}):
+        with pytest.raises(fairctl.InputError, match="`epsilon` needs"):
+            fairctl.report(scored, epsilon=0.5, **options)

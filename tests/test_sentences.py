@@ -155,3 +155,9 @@ def test_small_numbers_keep_their_digits():
     rates = grouped(A=(0.0612 + noise).tolist(), B=(0.0614 + noise).tolist())
     text = said(rates, sensitive="g", favourable="low", task="regression")
     assert re.search(r"0\.00020+ \(0\.33%\) higher .* \(0\.06\d{3,} against 0\.06\d{3,}\)", text)
+
+
+def test_a_gap_against_another_group_than_the_ratio_names_it():
+    rows = selections(A=(100, 400), B=(200, 400), C=(9, 10)).with_columns(site=pl.int_range(810) % 2)
+    text = said(rows, sensitive="g", favourable="high", control="site")
+    assert "as often as 'C'" in text and "points less often than 'B'" in text and "Gaps are against 'B'" in text

@@ -1,6 +1,6 @@
 """An explanation as tables."""
 
-from fairctl.base.errors import counted
+from fairctl.base.errors import counted, quoted
 from fairctl.explaining.findings import UNEXPLAINED, ExplanationFindings, Gap, Subgroup
 from fairctl.explaining.sentences import (
     LARGE_PART,
@@ -70,7 +70,7 @@ def subgroup_sections(result: ExplanationFindings, *, detail: bool = False) -> l
 def _drivers(result: ExplanationFindings, gap: Gap, detail: bool) -> Section:
     parts, rest = gap.features, gap.unexplained
     cut = len(parts) if detail or len(parts) <= SHOWN_FEATURES + 1 else SHOWN_FEATURES
-    clear, digits = is_clear(result, gap), Digits([Estimate(value=part.value) for part in gap.parts])
+    clear, digits = is_clear(result, gap), Digits([*parts[:1], Estimate(value=rest.value)])
 
     def row(name: str, value: float, part: Metric | None = None) -> list[str]:
         ends = digits.interval(part) if part else ""
@@ -80,7 +80,7 @@ def _drivers(result: ExplanationFindings, gap: Gap, detail: bool) -> Section:
     if parts[cut:]:
         rows.append(row(f"({len(parts) - cut} more)", sum(part.value or 0.0 for part in parts[cut:])))
     rows += [row(UNEXPLAINED, rest.value or 0.0, rest), row("whole gap", gap.value)]
-    title = f"Gap in {mean_of(result, gap.score)} by {gap.attribute}: {gap.group} less {gap.versus}"
+    title = f"Gap in {mean_of(result, gap.score)} by {gap.attribute}: {quoted(gap.group)} less {quoted(gap.versus)}"
     section = Section(title, ["feature", "part", "95% interval", "share"], rows)
     if not clear:
         section.lines.append("Chance could explain the whole gap, so no shares are given.")
@@ -105,7 +105,8 @@ def _subgroups(result: ExplanationFindings, found: list[Subgroup]) -> list[Secti
             section = Section(title, ["subgroup", "rows tested", "miss", "p"])
         else:
             of = f" of {score}" if len(result.scores) > 1 and points else ""
-            title = f"Where {first.attribute} {group} fares worst against {versus}, in {measure_of(result, score)}{of}"
+            who = f"{first.attribute} {quoted(group)} fares worst against {quoted(versus)}"
+            title = f"Where {who}, in {measure_of(result, score)}{of}"
             section = Section(title, ["subgroup", "its rows tested", "gap in points" if points else "gap", "p"])
         for one in own:
             figure = digits.with_interval(one.estimate).replace("%", "")

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairctl.base.arrays import Floats
-from fairctl.render.layout import Section
 from fairctl.stats.estimate import Estimate
 
 Series = dict[str, tuple[Floats, Floats]]
@@ -89,6 +88,8 @@ class Shape:
     """No effect: 0 for points, and 1 for factors."""
     span: tuple[float, float] | None = None
     """The least and greatest effect of any feature, so that all are drawn to one scale."""
+    sign: int = 1
+    """-1 if a greater effect is the unfavourable one."""
 
 
 @dataclass
@@ -122,29 +123,3 @@ class Chart:
     title: str
     caption: str
     drawing: Dots | Lines | HeatMap | Waterfall | Arrows | Bars | Shape | Frontier | Spread
-
-
-@dataclass
-class Part:
-    """A chapter of the report."""
-
-    title: str
-    intro: str = ""
-    charts: list[Chart] = field(default_factory=list)
-    tables: list[Section] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    """One line for each thing that the input cannot support, on what would add it."""
-    sentences: list[str] = field(default_factory=list)
-    """What the chapter adds to the first screen."""
-    sampled: list[str] = field(default_factory=list)
-    """For the provenance: what was measured on a sample, as in "the repair study, on 200,000 rows"."""
-    in_sample: list[str] = field(default_factory=list)
-    """For the provenance: what was measured on the rows that it was fitted on."""
-    appendix: list[Section] = field(default_factory=list)
-    """Tables for look-up, which stand together near the end of the page."""
-    paragraphs: list[list[str]] = field(default_factory=list)
-    """The lines of each paragraph of the user's own text."""
-
-    @property
-    def is_shown(self) -> bool:
-        return bool(self.charts or self.paragraphs or any(table.rows or table.lines for table in self.tables))

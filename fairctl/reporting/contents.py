@@ -1,7 +1,7 @@
 """What a page holds, and what its chapters are written from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from fairctl.auditing.inputs import AuditInputs
@@ -9,7 +9,7 @@ from fairctl.auditing.result import Audit
 from fairctl.base.notes import Note
 from fairctl.base.runner import Runner
 from fairctl.render.layout import Section
-from fairctl.reporting.charts import Part
+from fairctl.reporting.charts import Chart
 from fairctl.reporting.settings import ReportSettings
 
 if TYPE_CHECKING:
@@ -45,6 +45,32 @@ class Examined:
     individual: "IndividualAudit | None"
     settings: ReportSettings
     runner: Runner
+
+
+@dataclass
+class Part:
+    """A chapter of the report."""
+
+    title: str
+    intro: str = ""
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Section] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """One line for each thing that the input cannot support, on what would add it."""
+    sentences: list[str] = field(default_factory=list)
+    """What the chapter adds to the first screen."""
+    sampled: list[str] = field(default_factory=list)
+    """For the provenance: what was measured on a sample, as in "the repair study, on 200,000 rows"."""
+    in_sample: list[str] = field(default_factory=list)
+    """For the provenance: what was measured on the rows that it was fitted on."""
+    appendix: list[Section] = field(default_factory=list)
+    """Tables for look-up, which stand together near the end of the page."""
+    paragraphs: list[list[str]] = field(default_factory=list)
+    """The lines of each paragraph of the user's own text."""
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.charts or self.paragraphs or any(table.rows or table.lines for table in self.tables))
 
 
 @dataclass

@@ -10,24 +10,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from fairctl.auditing.audit import run_audit
-from fairctl.auditing.views.settings import PassedOnSettings
 from fairctl.auditing.views.small import passed_on
 from fairctl.base.errors import InputError, require_choice
 from fairctl.base.files import PathLike, together, write_whole
 from fairctl.base.notes import Note
 from fairctl.base.runner import Runner
-from fairctl.base.settings import Threaded
 from fairctl.render.layout import Section
 from fairctl.reporting.chapters.provenance import provenance_part
 from fairctl.reporting.chapters.statement import statement_parts
-from fairctl.reporting.charts import Chart, Part
-from fairctl.reporting.contents import Contents, Examined, Record
+from fairctl.reporting.charts import Chart
+from fairctl.reporting.contents import Contents, Examined, Part, Record
 from fairctl.reporting.figures import draw
 from fairctl.reporting.html import page
 from fairctl.reporting.outline import table_contents
-from fairctl.reporting.records import RECORDS, saved_record
-from fairctl.reporting.settings import PageSettings, ReportSettings
+from fairctl.reporting.settings import ReportSettings
 from fairctl.results.display import Displayed
+from fairctl.results.findings import Findings
 from fairctl.tables.io.source import Data, Source, as_source
 from fairctl.tables.table import Table
 
@@ -93,19 +91,16 @@ def _write_together(files: dict[PathLike, bytes], folder: PathLike | None) -> No
 
 
 def report(data: Any, settings: ReportSettings) -> Report:
-    """`data` is a table, a result of a kind in `RECORDS`, or the path of either."""
-    source: Any = data if type(data) in RECORDS else as_source(data)
-    record = source if type(source) in RECORDS else saved_record(source) if isinstance(source, Source) else None
+    """`data` is a table, an audit, comparison, explanation or search, or the path of any."""
+    source: Any = data if isinstance(data, Findings) else as_source(data)
     statement = [] if settings.text is None else statement_parts(settings.text)
     with settings.running() as runner:
-        if record is None:
-            record, contents, table = _from_table(source, settings, runner)
+        if isinstance(source, Findings) or (isinstance(source, Source) and source.is_json()):
+            from fairctl.reporting.records import record_contents
+
+            (record, contents), table = record_contents(source, settings), None
         else:
-            allowed = PageSettings.options() | Threaded.options()
-            settings.refuse("needs the rows, and this is a saved result", *sorted(settings.given.keys() - allowed))
-            contents, table = RECORDS[type(record)](record, settings), None
-        if contents.audit is None:
-            settings.refuse("applies only to an audit", *PassedOnSettings.options())
+            record, contents, table = _from_table(source, settings, runner)
         appendix = Part("Appendix", tables=[section for part in contents.parts for section in part.appendix])
         provenance = provenance_part(source, table, record, contents, settings.given)
         contents.parts = [*statement, *contents.parts, appendix, provenance]

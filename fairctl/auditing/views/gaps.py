@@ -69,6 +69,14 @@ class Compared:
         others = [m for m in found if m.group != m.versus]
         return self.for_all_groups(others[0], len(found)) if others else None
 
+    def other_reference(self, figure: Metric) -> str | None:
+        """The group that a figure is against, if the main measure is against another.
+
+        A ratio of rates is to the highest, while gaps pass over a most favoured group that is very small.
+        """
+        main = self.get(self.measure, figure.group)
+        return None if main and main.versus == figure.versus else figure.versus
+
     def for_all_groups(self, own: Metric, groups: int) -> Metric:
         """One group's figure, with an interval that holds together with those of this many groups."""
         whole = self.get(own.metric)

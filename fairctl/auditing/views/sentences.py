@@ -73,7 +73,8 @@ def adjusted_words(compared: Compared, gap: Metric) -> tuple[str, str]:
     if not compared.decided:
         return size_of(gap), side_of(gap)
     points = Digits([gap], percent=True).number(abs(gap.value or 0)).removesuffix("%")
-    return points, f"points {'less' if (gap.value or 0) < 0 else 'more'} often"
+    than = f" than {quoted(other)}" if (other := compared.other_reference(gap)) else ""
+    return points, f"points {'less' if (gap.value or 0) < 0 else 'more'} often{than}"
 
 
 def ratio_words(ratio: float | None) -> str:
@@ -166,8 +167,9 @@ def _pooled(compared: Compared) -> str:
     worst = compared.worst("within_impact_ratio") if compared.audit.by and not compared.audit.period else None
     if worst is None:
         return ""
-    within = in_words(compared.audit.by)
-    return f"Within the same {within}, {quoted(worst.group)} gets it {ratio_words(worst.value)} as often {span(worst)}."
+    versus = f" as {quoted(other)}" if (other := compared.other_reference(worst)) else ""
+    finding = f"{quoted(worst.group)} gets it {ratio_words(worst.value)} as often{versus}"
+    return f"Within the same {in_words(compared.audit.by)}, {finding} {span(worst)}."
 
 
 def _opportunity(compared: Compared) -> str:

@@ -44,6 +44,9 @@ def summary_table(audit: AuditFindings, attribute: str, most: int, scores: Seque
     worst = each[-1].worst(each[-1].measure)
     title += f", against {quoted(worst.versus)}" if worst and len(each) == 1 else ""
     table = group_table(audit, title, attribute, groups, columns)
+    adjusted = each[-1].worst(each[-1].adjusted)
+    if adjusted and (other := each[-1].other_reference(adjusted)):
+        table.lines.append(f"Gaps are against {quoted(other)}, since the most favoured group is very small.")
     if left_out := [row for row in table.rows if row[0] in audit.left_out.get(attribute, [])]:
         for row in left_out:
             row[0] += " †"

@@ -10,7 +10,8 @@ from fairctl.auditing.views.tables import in_sections, metric_tables, side_by_si
 from fairctl.auditing.views.terms import FOUR_FIFTHS, in_words
 from fairctl.base.errors import quoted
 from fairctl.render.layout import Section
-from fairctl.reporting.charts import Chart, Dots, Part
+from fairctl.reporting.charts import Chart, Dots
+from fairctl.reporting.contents import Part
 
 MOST_GROUPS = 50
 _IN_ODDS = ("mean_gap", "adjusted_gap", "odds_ratio", "adjusted_odds_ratio")
@@ -98,7 +99,7 @@ def _gaps(compared: Compared, groups: list[str]) -> list[Chart]:
         label: [compared.get(metric, group) for group in others]
         for label, metric in (("raw", raw), ("adjusted", compared.adjusted))
     }
-    axis = f"gap in {'the favourable rate' if compared.decided else compared.score}"
+    axis = f"gap in {'the favourable rate, in points' if compared.decided else compared.score}"
     drawing = Dots(others, series, axis, {"": 0.0}, percent=compared.decided or raw == "percent_gap")
     caption = (
         f"Each group against {quoted(worst.versus)}, before and after holding {in_words(compared.audit.controls)} "

@@ -3,12 +3,11 @@
 from fairctl.comparing.layout import comparison_sections, comparison_sentences
 from fairctl.comparing.result import Comparison
 from fairctl.metrics.catalogue import CATALOGUE
-from fairctl.reporting.charts import Chart, Dots, Part
-from fairctl.reporting.contents import Contents
-from fairctl.reporting.settings import ReportSettings
+from fairctl.reporting.charts import Chart, Dots
+from fairctl.reporting.contents import Contents, Part
 
 
-def comparison_contents(result: Comparison, settings: ReportSettings) -> Contents:
+def comparison_contents(result: Comparison) -> Contents:
     intro = (
         "lr is the model with no fairness penalty. ifda also smooths over the new rows while it trains; "
         "ifrt is trained first and then fine-tuned on them."

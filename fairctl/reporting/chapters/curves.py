@@ -7,6 +7,7 @@ from fairctl.auditing.result import Audit
 from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.terms import FOUR_FIFTHS
 from fairctl.base.arrays import Floats, Ints, rows_by_code
+from fairctl.base.errors import quoted
 from fairctl.metrics.curves import by_band, lowest_ratios
 from fairctl.metrics.scored import Scored
 from fairctl.reporting.chapters.attribute import largest_groups
@@ -14,7 +15,7 @@ from fairctl.reporting.charts import Chart, Lines, Series
 from fairctl.tables.columns.groups import group_label
 
 MOST_CURVES = 6
-LEAST_ROWS = 10
+CURVE_ROWS = 10
 """A curve, or a point of one, from fewer rows than this would show individuals."""
 BANDS, GROUP_BANDS = 10, 5
 
@@ -30,7 +31,7 @@ def members_of(inputs: AuditInputs, attribute: str) -> dict[str, Ints]:
 def curve_groups(audit: Audit, attribute: str, members: dict[str, Ints]) -> tuple[dict[str, Ints], str]:
     """The few groups that get a curve each, and a remark for the caption if some do not."""
     shown = {
-        g: members[g] for g in largest_groups(audit, attribute, MOST_CURVES) if len(members.get(g, ())) >= LEAST_ROWS
+        g: members[g] for g in largest_groups(audit, attribute, MOST_CURVES) if len(members.get(g, ())) >= CURVE_ROWS
     }
     return shown, "" if len(shown) == len(members) else f" {len(shown)} of {len(members):,} groups are shown."
 
@@ -38,13 +39,13 @@ def curve_groups(audit: Audit, attribute: str, members: dict[str, Ints]) -> tupl
 def lift_charts(inputs: AuditInputs, audit: Audit) -> list[Chart]:
     charts = []
     for score, scored in _predictions(inputs, audit).items():
-        bands = by_band(scored, scored.distribution, BANDS, LEAST_ROWS)
+        bands = by_band(scored, scored.distribution, BANDS, CURVE_ROWS)
         if len(bands.expected) > 1:
             steps = np.arange(len(bands.expected), dtype=float)
             series = {"actual": (steps, bands.actual), "expected": (steps, bands.expected)}
-            axis = f"{audit.label}{f' per unit of {audit.exposure}' if audit.exposure else ''}"
             labels = [str(band + 1) for band in bands.positions.tolist()]
-            drawing = Lines({"": series}, f"tenth of {score}, lowest first", axis, markers=True, x_labels=labels)
+            across = f"tenth of {score}, lowest first"
+            drawing = Lines({"": series}, across, _outcome(audit), markers=True, x_labels=labels)
             caption = (
                 f"Bands of equal {'exposure' if audit.exposure else 'size'}. The steeper the actual line, the better "
                 "the scores tell people apart. Where the lines meet, the scores are right on average."
@@ -56,6 +57,12 @@ def lift_charts(inputs: AuditInputs, audit: Audit) -> list[Chart]:
 def group_charts(inputs: AuditInputs, audit: Audit, attribute: str) -> list[Chart]:
     members = members_of(inputs, attribute)
     return _by_band(inputs, audit, attribute, members) + _over_thresholds(inputs, audit, attribute, members)
+
+
+def _outcome(audit: Audit) -> str:
+    if audit.positive is not None:
+        return f"share with {audit.label} {quoted(audit.positive)}"
+    return f"{audit.label} per unit of {audit.exposure}" if audit.exposure else f"mean {audit.label}"
 
 
 def _predictions(inputs: AuditInputs, audit: Audit) -> dict[str, Scored]:
@@ -72,12 +79,12 @@ def _by_band(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[st
     shown, remark = curve_groups(audit, attribute, members)
     for score, scored in _predictions(inputs, audit).items():
         count = BANDS if scored.kind == "probability" else GROUP_BANDS
-        each = {g: by_band(scored.take(rows), scored.distribution, count, LEAST_ROWS) for g, rows in shown.items()}
+        each = {g: by_band(scored.take(rows), scored.distribution, count, CURVE_ROWS) for g, rows in shown.items()}
         each = {group: bands for group, bands in each.items() if len(bands.expected) > 1}
         if each and scored.kind == "probability":
             series = {group: (bands.expected, bands.actual) for group, bands in each.items()}
             caption = f"Outcomes against scores, by tenths of all scores. On the grey line, the two agree.{remark}"
-            drawing = Lines({"": series}, f"mean {score}", "share with a positive outcome", diagonal=True, markers=True)
+            drawing = Lines({"": series}, f"mean {score}", _outcome(audit), diagonal=True, markers=True)
             charts.append(Chart(f"calibration-{attribute}-{score}", f"Calibration of {score}", caption, drawing))
         elif each:
             series = {group: (bands.expected, bands.actual_to_expected) for group, bands in each.items()}
@@ -95,8 +102,8 @@ def _by_band(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[st
 
 def _over_thresholds(inputs: AuditInputs, audit: Audit, attribute: str, members: dict[str, Ints]) -> list[Chart]:
     ranked = Compared(audit, attribute, audit.scores[0]).ranked()
-    groups = [members[group] for group in ranked if len(members[group]) >= LEAST_ROWS]
-    if len(groups) < 2 or audit.rows < 4 * LEAST_ROWS:
+    groups = [members[group] for group in ranked if len(members[group]) >= CURVE_ROWS]
+    if len(groups) < 2 or audit.rows < 4 * CURVE_ROWS:
         return []
     series: Series = {}
     cut_offs = {}
@@ -108,6 +115,6 @@ def _over_thresholds(inputs: AuditInputs, audit: Audit, attribute: str, members:
             series[score] = (thresholds, lowest_ratios(each, thresholds, scored.outcome))
             cut_offs[f"cut-off {scored.threshold:g}"] = scored.threshold
     caption = "The lowest group's favourable rate over the highest, at each cut-off. The grey line is four-fifths."
-    caption += f" Groups under {LEAST_ROWS} rows are left out." if len(groups) < len(ranked) else ""
+    caption += f" Groups under {CURVE_ROWS} rows are left out." if len(groups) < len(ranked) else ""
     drawing = Lines({"": series}, "cut-off", "impact ratio", level=FOUR_FIFTHS, x_guides=cut_offs)
     return [Chart(f"thresholds-{attribute}", "Would another cut-off help?", caption, drawing)] if series else []

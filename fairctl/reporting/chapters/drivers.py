@@ -7,20 +7,18 @@ from fairctl.explaining.layout import SHOWN_FEATURES, SHOWN_GROUPS, SHOWN_SUBGRO
 from fairctl.explaining.result import Explanation
 from fairctl.explaining.sentences import explanation_sentences, mean_of, terms
 from fairctl.metrics.outcome import Outcome
-from fairctl.reporting.charts import Bars, Chart, Dots, Part
-from fairctl.reporting.contents import Contents, Examined
-from fairctl.reporting.settings import ReportSettings
+from fairctl.reporting.charts import Bars, Chart, Dots
+from fairctl.reporting.contents import Contents, Examined, Part
+from fairctl.tables.columns.features import Columns
 
 
-def explanation_parts(examined: Examined) -> list[Part]:
-    if examined.individual is None or not examined.audit.attributes:
-        return []
-    explanation = explain_inputs(examined.inputs, examined.individual.described.columns, examined.runner)
+def explanation_parts(examined: Examined, features: Columns) -> list[Part]:
+    explanation = explain_inputs(examined.inputs, features, examined.runner)
     # The first screen's other findings are on the first score too.
     return _parts(explanation, explanation.scores[0]) if explanation else []
 
 
-def explanation_contents(explanation: Explanation, settings: ReportSettings) -> Contents:
+def explanation_contents(explanation: Explanation) -> Contents:
     return Contents(_parts(explanation, explanation.scores[-1]), terms(explanation))
 
 
@@ -65,11 +63,11 @@ def _subgroup_charts(explanation: Explanation) -> list[Chart]:
         drawing = Dots(
             [one.rule for one in shown],
             {"": [one.estimate for one in shown]},
-            f"gap in {'the favourable rate' if decided else first.score}",
+            f"gap in {'the favourable rate, in points' if decided else first.score}",
             {"the gap among everyone": first.overall},
             decided,
         )
         caption = f"{quoted(first.group)} less {quoted(first.versus)}, on rows that played no part in finding the rule."
         name = f"subgroups-{first.attribute}-{first.group}-{first.score}"
-        charts.append(Chart(name, f"Where {first.group} fares worst", caption, drawing))
+        charts.append(Chart(name, f"Where {first.attribute} {quoted(first.group)} fares worst", caption, drawing))
     return charts

@@ -9,7 +9,8 @@ from fairctl.auditing.views.gaps import Compared
 from fairctl.auditing.views.summary import summary_table
 from fairctl.render.text import Digits
 from fairctl.reporting.chapters.attribute import MOST_GROUPS, largest_groups
-from fairctl.reporting.charts import Chart, HeatMap, Part
+from fairctl.reporting.charts import Chart, HeatMap
+from fairctl.reporting.contents import Part
 from fairctl.tables.columns.groups import JOIN, UNKNOWN, joined
 
 HEAT_MAP_ROWS, HEAT_MAP_COLUMNS = 40, 7

@@ -1,12 +1,16 @@
 """The chapter of a report on a fairctl model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fairctl.base.arrays import Floats
+from fairctl.metrics.outcome import Outcome
 from fairctl.models.engine.terms import Curve, Line, Product, Steps
 from fairctl.models.history import Measurements
 from fairctl.models.model import Model
-from fairctl.reporting.charts import Chart, Lines, Part, Shape
+from fairctl.reporting.charts import Chart, Lines, Shape
+from fairctl.reporting.contents import Part
 
 MOST_FEATURES = 24
 MOST_PRODUCTS = 4
@@ -14,11 +18,8 @@ MOST_LEVELS = 12
 _AXES = {"logit": "effect on the log-odds", "log": "factor on the score", "identity": "effect on the score"}
 
 
-def model_part(model: Model | None) -> Part:
+def model_part(model: Model, outcome: Outcome) -> Part:
     part = Part("The model")
-    if model is None:
-        part.left_out.append("Each feature's shape and the training history need --model.")
-        return part
     combined = "multiply" if model.family.link_name == "log" else "add up"
     part.intro = f"Each chart shows one feature's effect, with all else held fixed. A person's effects {combined}."
     part.tables, part.in_sample = model.sections(), ["the model's training figures"]
@@ -28,10 +29,10 @@ def model_part(model: Model | None) -> Part:
     }
     features = sorted(model.shapes.features, key=lambda term: -np.ptp(effects[term.name]))
     shown = np.concatenate([effects[term.name] for term in features])
+    span = float(shown.min()), float(shown.max())
     for place, term in enumerate(features[:MOST_FEATURES], 1):
-        part.charts.append(
-            _shape_chart(model, place, term, effects[term.name], (float(shown.min()), float(shown.max())))
-        )
+        caption, drawing = _shape(model, term, effects[term.name])
+        part.charts.append(Chart(f"shape-{place}", term.name, caption, replace(drawing, span=span, sign=outcome.sign)))
     products = [term for term in model.shapes.terms if isinstance(term, Product)]
     for place, product in enumerate(products[:MOST_PRODUCTS], 1):
         part.charts.append(_product_chart(model, place, product, effects[product.name]))
@@ -46,10 +47,13 @@ def _effects(model: Model, term: Line | Curve | Steps | Product, span: slice) ->
     return np.exp(effects) if model.family.link_name == "log" else effects
 
 
-def _shape_chart(
-    model: Model, place: int, term: Line | Curve | Steps, effects: Floats, span: tuple[float, float]
-) -> Chart:
-    level = 1.0 if model.family.link_name == "log" else 0.0
+def _no_effect(model: Model) -> float:
+    return 1.0 if model.family.link_name == "log" else 0.0
+
+
+def _shape(model: Model, term: Line | Curve | Steps, effects: Floats) -> tuple[str, Shape]:
+    """A caption, and what is drawn."""
+    level = _no_effect(model)
     x: Floats | list[str]
     if isinstance(term, Steps):
         count = len(term.levels) + term.pooled
@@ -68,17 +72,15 @@ def _shape_chart(
             caption = "Over the training range. It goes on beyond both ends."
         if term.indicator:
             caption += f" A missing value has {effects[-1]:.3g}."
-    drawing = Shape(x, drawn, term.name, _AXES[model.family.link_name], level, span)
-    return Chart(f"shape-{place}", term.name, caption, drawing)
+    return caption, Shape(x, drawn, term.name, _AXES[model.family.link_name], level)
 
 
 def _product_chart(model: Model, place: int, term: Product, effects: Floats) -> Chart:
     across, series = _seen_cells(term.first), _seen_cells(term.second)
     steps = np.arange(len(across), dtype=float)
     lines = {f"{term.second.column} {cell}": (steps, effects[: len(across), k]) for k, cell in enumerate(series)}
-    level = 1.0 if model.family.link_name == "log" else 0.0
     axis = _AXES[model.family.link_name]
-    drawing = Lines({"": lines}, term.first.column, axis, level=level, markers=True, x_labels=across)
+    drawing = Lines({"": lines}, term.first.column, axis, level=_no_effect(model), markers=True, x_labels=across)
     return Chart(f"product-{place}", term.name, "What the two do together, beyond each one's own effect.", drawing)
 
 

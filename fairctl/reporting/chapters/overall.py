@@ -3,7 +3,7 @@
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.tables import in_sections, side_by_side
 from fairctl.auditing.views.verdicts import checks_section
-from fairctl.reporting.charts import Part
+from fairctl.reporting.contents import Part
 from fairctl.reporting.first_screen import LEADING_CHECKS
 
 MOST_CHECKS = 500

@@ -8,8 +8,7 @@ from typing import Any
 
 from fairctl.base.version import VERSION
 from fairctl.render.layout import Section
-from fairctl.reporting.charts import Part
-from fairctl.reporting.contents import Contents, Record
+from fairctl.reporting.contents import Contents, Part, Record
 from fairctl.reporting.settings import ReportSettings
 from fairctl.tables.io.source import Source
 from fairctl.tables.table import Table

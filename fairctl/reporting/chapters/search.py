@@ -2,9 +2,8 @@
 
 from fairctl.base.errors import counted
 from fairctl.render.layout import Section
-from fairctl.reporting.charts import Bars, Chart, Dots, Frontier, Part
-from fairctl.reporting.contents import Contents
-from fairctl.reporting.settings import ReportSettings
+from fairctl.reporting.charts import Bars, Chart, Dots, Frontier
+from fairctl.reporting.contents import Contents, Part
 from fairctl.searching import layout
 from fairctl.searching.record import GIVEN, MOVEMENT, Candidate, Measure
 from fairctl.searching.result import Search
@@ -14,7 +13,7 @@ MOST_FEATURES = 12
 _SERIES = {"given": "the given model", "adjustment": "adjustments", "removal": "one feature taken out"}
 
 
-def search_contents(search: Search, settings: ReportSettings) -> Contents:
+def search_contents(search: Search) -> Contents:
     parts = [_method(search), _candidates(search), _confirmation(search), _leaning(search)]
     parts[0].sentences = [layout.headline(search), *layout.verdict_sentences(search)]
     return Contents(
@@ -105,13 +104,12 @@ def _confirmation(search: Search) -> Part:
         return part
     part.tables.append(layout.groups_section(search))
     metric = layout.group_metric(search)
+    caption = "Under the given model and the pick, with 95% intervals."
     for attribute, groups in search.groups.items():
-        series = {score: [search.get(metric, attribute, g, score=score) for g in groups] for score in search.scores}
-        drawing = Dots(groups, dict(series), metric.replace("_", " "), percent=bool(search.approve))
-        caption = "Under the given model and the pick, with 95% intervals."
-        part.charts += [Chart(f"groups-{attribute}", f"How each group fares: {attribute}", caption, drawing)] * bool(
-            groups
-        )
+        if groups:
+            series = {score: [search.get(metric, attribute, g, score=score) for g in groups] for score in search.scores}
+            drawing = Dots(groups, series, metric.replace("_", " "), percent=bool(search.approve))
+            part.charts.append(Chart(f"groups-{attribute}", f"How each group fares: {attribute}", caption, drawing))
     return part
 
 

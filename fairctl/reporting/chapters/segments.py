@@ -9,7 +9,8 @@ from fairctl.auditing.views.terms import FOUR_FIFTHS
 from fairctl.base.arrays import Floats
 from fairctl.metrics.record import Metric
 from fairctl.reporting.chapters.attribute import largest_groups
-from fairctl.reporting.charts import Chart, Dots, Lines, Part
+from fairctl.reporting.charts import Chart, Dots, Lines
+from fairctl.reporting.contents import Part
 
 MOST_SEGMENTS = 30
 MOST_PERIODS = 120

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.tables import individual_table
 from fairctl.metrics.curves import gap_by_distance
-from fairctl.reporting.charts import Chart, Dots, Lines, Part, Series
+from fairctl.reporting.charts import Chart, Dots, Lines, Series
+from fairctl.reporting.contents import Part
 
 if TYPE_CHECKING:
     from fairctl.auditing.individual import IndividualAudit
@@ -50,6 +51,6 @@ def _gap_by_distance(audit: Audit, individual: "IndividualAudit") -> list[Chart]
         distance, mean, high = gap_by_distance(individual.pairs.some_pairs, judged.scores)
         if len(distance) > 1:
             series |= {f"{score}, mean": (distance, mean), f"{score}, 95th percentile": (distance, high)}
-    caption = "Pairs of people, from the most alike on the left. If like people are treated alike, it starts near zero."
+    caption = "Pairs of people, the most alike on the left. If like are treated alike, the gap shrinks toward the left."
     drawing = Lines({"": series}, "distance between two people", "gap between their scores", markers=True)
     return [Chart("score-gap", "Score gap against distance", caption, drawing)] if series else []

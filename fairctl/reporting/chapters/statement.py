@@ -5,7 +5,7 @@ import re
 
 from fairctl.base.errors import InputError, require
 from fairctl.base.files import PathLike, read_whole
-from fairctl.reporting.charts import Part
+from fairctl.reporting.contents import Part
 
 MOST_BYTES = 1 << 20
 UNTITLED = "Statement"

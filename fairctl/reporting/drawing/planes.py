@@ -87,7 +87,8 @@ def frontier(figure: Figure, chart: Frontier) -> Sheet:
 
 def shape(figure: Figure, chart: Shape) -> Sheet:
     if isinstance(chart.x, list):
-        return bars(figure, Bars(chart.x, chart.effects.tolist(), chart.axis), chart.level, chart.span)
+        by_level = Bars(chart.x, chart.effects.tolist(), chart.axis, sign=chart.sign)
+        return bars(figure, by_level, chart.level, chart.span)
     axes = figure.add_subplot()
     axes.axhline(chart.level, color=GREY, linewidth=0.8)
     axes.plot(chart.x, chart.effects, color=BLUE)

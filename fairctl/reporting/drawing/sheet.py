@@ -169,6 +169,7 @@ def _widest(texts: Iterable[str]) -> float:
 
 @lru_cache(4096)
 def _width(line: str) -> float:
-    points = text_to_path.get_text_width_height_descent(line, FontProperties([FONT], size=FONT_SIZE), False)[0]
+    font = FontProperties(family=[FONT], size=FONT_SIZE)
+    points, _, _ = text_to_path.get_text_width_height_descent(line, font, ismath=False)
     # That font lacks the characters of double width, and the reader's own draws them a full em wide.
     return float(points + 0.4 * FONT_SIZE * max(0, cell_len(line) - len(line))) / 72

@@ -12,7 +12,7 @@ from fairctl.repairs.effects.changes import Changes, measure_changes
 from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.effects.totals import Totals
 from fairctl.repairs.repair import Repaired
-from fairctl.reporting.chapters.curves import curve_groups
+from fairctl.reporting.chapters.curves import CURVE_ROWS, curve_groups
 from fairctl.reporting.charts import Bars, Chart, Lines, Series, Spread
 from fairctl.reporting.contents import Examined
 from fairctl.stats.distribution import Distribution
@@ -21,6 +21,7 @@ from fairctl.tables.columns.groups import group_label
 STUDY_ROWS = 200_000
 MOST_BOXES = 16
 BANDS = 20
+LEAST_BINS = 6
 UNFAIRNESS = "unfairness (sum of w1)"
 FIGURES = {"auc": "AUC", "gini": "the Gini index", "mse": "mean squared error", "accuracy": "accuracy"}
 
@@ -89,20 +90,18 @@ def score_charts(examined: Examined, sample: Sample, stages: Mapping[str, Floats
     low, high = sample.scored.distribution.quantile(np.array([0.005, 0.99]))
     if not high - low > 1e-9 * abs(high):
         return charts
-    edges = np.linspace(low, high, DENSITY_BINS + 1)
-    middles = (edges[:-1] + edges[1:]) / 2
+
+    def curve(scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        # In fine bins, each bump of a small group's curve would be one person.
+        edges = np.linspace(low, high, 1 + np.clip(len(rows) // 3, LEAST_BINS, DENSITY_BINS))
+        return (edges[:-1] + edges[1:]) / 2, density(Distribution.of(scores[rows], pick(sample.weights, rows)), edges)
+
     for attribute, groups in sample.groups.items():
         members = dict(zip(map(group_label, groups.names), rows_by_code(groups.codes, len(groups.names)), strict=True))
         shown, remark = curve_groups(examined.audit, attribute, members)
         if not shown:
             continue
-        panels = {
-            stage: {
-                group: (middles, density(Distribution.of(scores[rows], pick(sample.weights, rows)), edges))
-                for group, rows in shown.items()
-            }
-            for stage, scores in stages.items()
-        }
+        panels = {stage: {g: curve(scores, rows) for g, rows in shown.items()} for stage, scores in stages.items()}
         charts += [
             Chart(
                 f"densities-{tag}{attribute}",
@@ -114,7 +113,7 @@ def score_charts(examined: Examined, sample: Sample, stages: Mapping[str, Floats
                 f"map-{tag}{attribute}",
                 f"How scores move, by {attribute}",
                 "The median result of people with about the same score. Above the grey line they rise. A band holds "
-                f"the middle 80% of results: where it is wide, people of one group change places.{remark}",
+                f"the middle 80% of their moves.{remark}",
                 _movement(sample, shown, score),
             ),
         ]
@@ -127,7 +126,7 @@ def _movement(sample: Sample, members: Mapping[str, Ints], score: str) -> Lines:
     for group, rows in members.items():
         ordered = rows[np.argsort(sample.before[rows], kind="stable")]
         points = []
-        for own in np.array_split(ordered, min(BANDS, len(rows) // LEAST_ROWS)):
+        for own in np.array_split(ordered, min(BANDS, len(rows) // CURVE_ROWS)):
             weights = pick(sample.weights, own)
             middle = float(np.average(sample.before[own], weights=weights))
             # Spread in the moves, and not in the scores, is what parts people who started alike.
@@ -135,4 +134,5 @@ def _movement(sample: Sample, members: Mapping[str, Ints], score: str) -> Lines:
             points.append([middle, *(middle + moves)])
         x, low, median, high = np.array(points).T
         series[group], bands[group] = (x, median), (low, high)
-    return Lines({"": series}, f"{score} before", "after the repair", diagonal=True, bands=bands)
+    lone = any(len(x) == 1 for x, _ in series.values())
+    return Lines({"": series}, f"{score} before", "after the repair", diagonal=True, markers=lone, bands=bands)

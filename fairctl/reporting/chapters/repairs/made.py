@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fairctl.auditing.result import Audit
 from fairctl.base.errors import counted, listed
 from fairctl.metrics.record import Metric
 from fairctl.metrics.scored import Scored
@@ -21,8 +22,8 @@ from fairctl.reporting.chapters.repairs.effects import (
     score_charts,
     winners_chart,
 )
-from fairctl.reporting.charts import Chart, Part, Waterfall
-from fairctl.reporting.contents import Examined
+from fairctl.reporting.charts import Chart, Waterfall
+from fairctl.reporting.contents import Examined, Part
 from fairctl.tables.table import name_key
 
 TITLE = "What the repair did"
@@ -57,7 +58,7 @@ def made_part(examined: Examined) -> Part | None:
     # The rest of the page measures the scores at their own cut-off, so another one must be named.
     other_cut_off = earlier is not None and earlier != before.threshold
     opening = f"Against one cut-off of {earlier:.6g} for everyone, the repair" if other_cut_off else "The repair"
-    part.sentences = [repair_sentence(f"{opening} takes", _clauses(metrics), changes)]
+    part.sentences = [repair_sentence(f"{opening} takes", _clauses(metrics, examined.audit), changes)]
     part.tables = figure_sections([metric for metric in metrics if metric.group is None], "Before and after")
     if other_cut_off:
         part.tables[0].lines.append(f"Before is one cut-off for everyone, {earlier:.6g}.")
@@ -116,17 +117,22 @@ def _intro(repair: SavedRepair | None, before: str, after: str) -> str:
     return " ".join([*sentences, "If it was fitted on these rows, new rows will keep more unfairness than is shown."])
 
 
-def _clauses(metrics: Sequence[Metric]) -> list[str]:
-    values = {(m.metric, m.attribute, m.score): m.value for m in metrics if m.group is None and m.segment is None}
+def _clauses(metrics: Sequence[Metric], audit: Audit) -> list[str]:
+    whole = [metric for metric in metrics if metric.group is None and metric.segment is None]
+    after = {(metric.metric, metric.attribute): metric.value for metric in whole if metric.score == AFTER}
+
+    def scope(attribute: str | None) -> str:
+        # These figures take no account of --reference and --min-share, as the rest of the page does.
+        differs = attribute in audit.left_out or attribute in audit.references
+        return "" if attribute is None else f" for {attribute}" + (", among all its groups," if differs else "")
 
     def moves(name: str, words: str) -> list[str]:
-        ends = [
-            (a, value, values.get((name, a, AFTER))) for (m, a, s), value in values.items() if (m, s) == (name, BEFORE)
-        ]
         return [
-            f"{words}{f' for {attribute}' if attribute else ''} from {number(start)} to {number(end, beside=start)}"
-            for attribute, start, end in ends
-            if start is not None and end is not None
+            f"{words}{scope(start.attribute)} from {number(start.value)} to {number(end, beside=start.value)}"
+            for start in whole
+            if (start.metric, start.score) == (name, BEFORE)
+            and start.value is not None
+            and (end := after.get((name, start.attribute))) is not None
         ]
 
     fairness = moves("impact_ratio", "the impact ratio") or moves("w1", "unfairness (w1)")

@@ -25,17 +25,20 @@ from fairctl.reporting.chapters.repairs.effects import (
     score_charts,
     winners_chart,
 )
-from fairctl.reporting.charts import Arrows, Chart, Lines, Part, Series, Waterfall
-from fairctl.reporting.contents import Examined
+from fairctl.reporting.charts import Arrows, Chart, Lines, Series, Waterfall
+from fairctl.reporting.contents import Examined, Part
 
 MOST_ORDERED_ATTRIBUTES = 4
 TITLE = "What a repair would cost"
 INTRO = (
-    "This trial moves {score} so that every group has the same distribution, one attribute after another. It keeps "
-    "the overall mean, and the order of people within each combination of groups; people of one group who differ in "
-    "another attribute can change places. It must read each person's sensitive attributes, which some law forbids: "
-    "the search command looks for a repair that does not. Figures here are in-sample: the repair was fitted on the "
-    "rows that it is measured on."
+    "This trial moves {score} so that every group has the same distribution. It keeps the overall mean, and {order}. "
+    "It must read each person's sensitive attributes, which some law forbids: the search command looks for a repair "
+    "that does not. Figures here are in-sample: the repair was fitted on the rows that it is measured on."
+)
+ORDER_KEPT = "the order of people within each group"
+ORDER_KEPT_IN_CELLS = (
+    "the order of people within each combination of groups; people of one group who differ in another attribute can "
+    "change places"
 )
 UNCONTROLLED = (
     " It ignores the controls, so it also closes the part of the gap that they explain. To repair inside each level or "
@@ -56,14 +59,17 @@ class Trial:
 
 def study_part(examined: Examined) -> Part:
     if not examined.inputs.groups:
+        examined.settings.refuse("needs --sensitive", "epsilon")
         return Part(TITLE)
     if len(next(iter(examined.inputs.scored.values())).distribution.values) <= 2:
-        return Part(TITLE, left_out=["The cost of a repair needs scores, not decisions, in --score."])
-    try:
-        return Study(examined).part()
-    except TooFewCells:
-        need = f"The cost of a repair needs two groups of {MIN_CELL} rows or more for each attribute in --sensitive."
-        return Part(TITLE, left_out=[need])
+        need = "needs scores, not decisions, in --score"
+    else:
+        try:
+            return Study(examined).part()
+        except TooFewCells:
+            need = f"needs two groups of {MIN_CELL} rows or more for each attribute in --sensitive"
+    examined.settings.refuse(need, "epsilon")
+    return Part(TITLE, left_out=[f"The cost of a repair {need}."])
 
 
 class Study:
@@ -90,9 +96,10 @@ class Study:
         self._sample.after = self._stages[-1].scores
 
     def part(self) -> Part:
-        sample, everyone = self._sample, range(len(self._names))
+        sample = self._sample
         changes = changes_of(self._examined, sample, self._selected())
-        intro = INTRO.format(score=self._score) + (UNCONTROLLED if self._examined.audit.controls else "")
+        intro = INTRO.format(score=self._score, order=ORDER_KEPT_IN_CELLS if self._names[1:] else ORDER_KEPT)
+        intro += UNCONTROLLED if self._examined.audit.controls else ""
         part = Part(TITLE, intro, winners_chart("winners-trial", changes, self._score))
         part.charts.append(self._waterfall("waterfall", "Unfairness removed by each step", self._exact))
         if any(self._epsilons):
@@ -100,18 +107,10 @@ class Study:
         else:
             part.left_out.append("The waterfall for a partial repair needs --epsilon.")
         part.charts += self._trade_off()
-        if not self._cost_name:
-            part.left_out.append("The cost in accuracy needs --label.")
+        if self._cost_name:
+            self._add_arrows(part)
         else:
-            in_order = [tuple(everyone[:depth]) for depth in range(len(everyone) + 1)]
-            part.charts.append(self._arrows("arrows", "Fairness against accuracy, step by step", in_order))
-            if 1 < len(everyone) <= MOST_ORDERED_ATTRIBUTES:
-                every = [some for size in range(len(everyone) + 1) for some in combinations(everyone, size)]
-                part.charts.append(self._arrows("arrows-all-orders", "The same for every order", every))
-            elif len(everyone) > 1:
-                part.left_out.append(
-                    f"The plot of every order needs at most {MOST_ORDERED_ATTRIBUTES} attributes in --sensitive."
-                )
+            part.left_out.append("The cost in accuracy needs --label.")
         stages = {self._corrected(range(depth)): stage.scores for depth, stage in enumerate(self._stages)}
         part.charts += score_charts(self._examined, sample, stages, self._score, "")
         part.tables = [self._table(), *changes.sections()]
@@ -119,11 +118,21 @@ class Study:
         part.sampled = [f"the repair study, on {STUDY_ROWS:,} rows"] if sample.partial else []
         return part
 
+    def _add_arrows(self, part: Part) -> None:
+        count = len(self._names)
+        in_order = [tuple(range(depth)) for depth in range(count + 1)]
+        part.charts.append(self._arrows("arrows", "Fairness against accuracy, step by step", in_order))
+        if count > MOST_ORDERED_ATTRIBUTES:
+            most = f"at most {MOST_ORDERED_ATTRIBUTES} attributes"
+            part.left_out.append(f"The plot of every order needs {most} in --sensitive.")
+        elif count > 1:
+            every = [some for size in range(count + 1) for some in combinations(range(count), size)]
+            part.charts.append(self._arrows("arrows-all-orders", "The same for every order", every))
+
     def _sentence(self, changes: Changes) -> str:
         before, after = self._stages[0], self._stages[-1]
-        clauses = [
-            f"unfairness (w1) from {number(before.unfairness)} to {number(after.unfairness, beside=before.unfairness)}"
-        ]
+        name = UNFAIRNESS if self._names[1:] else "unfairness (w1)"
+        clauses = [f"{name} from {number(before.unfairness)} to {number(after.unfairness, beside=before.unfairness)}"]
         if self._cost_name:
             clauses.append(f"{FIGURES[self._cost_name]} from {number(before.cost)} to {number(after.cost)}")
         caveat = " that ignores the controls" if self._examined.audit.controls else ""
@@ -161,11 +170,8 @@ class Study:
 
     def _waterfall(self, name: str, title: str, epsilons: Sequence[float]) -> Chart:
         steps = [self._names[a] + (f" (ε = {epsilons[a]:g})" if any(epsilons) else "") for a in self._order(epsilons)]
-        caption = (
-            "ε is the share of an attribute's unfairness that is kept."
-            if any(epsilons)
-            else "Correcting one attribute can also help or harm another."
-        )
+        caption = "Correcting one attribute can also help or harm another." if steps[1:] else ""
+        caption = "ε is the share of an attribute's unfairness that is kept." if any(epsilons) else caption
         return Chart(
             name, title, caption, Waterfall(steps, [trial.unfairness for trial in self._path(epsilons)], UNFAIRNESS)
         )
