@@ -17,13 +17,14 @@ PEER = f"python {Path(review_peers.__file__).resolve()}"
 
 def loans(rows=1_000_000):
     """Synthetic."""
-    path = FOLDER / f"loans-{rows}.parquet"
+    path = FOLDER / f"applicants-{rows}.parquet"
     if not path.exists():
         rng = np.random.default_rng(0)
         women, numbers = rng.random(rows) < 0.4, rng.normal(size=(4, rows))
         frame = pd.DataFrame(dict(zip(review_peers.CONTROLS, numbers - 0.2 * women, strict=False)))
         for name, levels in (("grade", 7), ("region", 10), ("insured", 2), ("self_employed", 2), ("branch", 100)):
             frame[name] = np.array([f"{name} {k}" for k in range(levels)])[rng.integers(levels, size=rows)]
+        frame["race"] = np.random.default_rng(1).choice(list("abcde"), rows, p=[0.6, 0.15, 0.12, 0.08, 0.05])
         merit = 1 + frame.income - frame.debt_ratio / 2 - 0.3 * women
         frame.assign(
             sex=np.where(women, "female", "male"),
@@ -47,8 +48,10 @@ def controls():
 
 
 def segments():
-    command = f"fairctl audit {loans()} --sensitive sex --label approved -o audit.json"
-    line("`audit --by`, 1,000,000 rows, 100 segments", shell(f"{command} --by branch"), "no `--by`", shell(command))
+    for sensitive, groups in (("sex", 2), ("sex,race", 17)):
+        command = f"fairctl audit {loans()} --sensitive {sensitive} --label approved -o audit.json"
+        job = f"`audit --by`, 1,000,000 rows, 100 segments of {groups} groups"
+        line(job, shell(f"{command} --by branch"), "no `--by`", shell(command))
 
 
 def subgroups():
