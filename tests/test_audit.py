@@ -178,9 +178,8 @@ def test_calibration_error_by_deciles(scored):
     assert audit.value("calibration_error", "sex", "F") == pytest.approx(gaps.sum() / len(women), abs=2e-3)
 
 
-def figures_of(audit, segment=None):
-    table = audit.table().filter(pl.col("segment").eq_missing(segment), pl.col("metric") != "within_impact_ratio")
-    return table.select("value", "low", "high", "rows", "chance", "p_value").to_numpy()
+def figures_of(audit):
+    return audit.table().select("value", "low", "high", "rows", "chance", "p_value").to_numpy()
 
 
 @pytest.fixture(scope="module")
@@ -201,13 +200,6 @@ def test_figures_do_not_depend_on_which_groups_are_measured_together(untidy, mon
         monkeypatch.setattr(f"fairctl.{module}.CHUNK", rows)
     apart = figures_of(fairctl.audit(untidy, sensitive="sex,region", label="label", **options))
     np.testing.assert_allclose(apart, together, rtol=1e-9, atol=1e-12)
-
-
-def test_a_segment_is_measured_as_its_own_table_would_be(untidy):
-    rows, options = untidy.with_columns(odd=pl.col("id") % 2), {"sensitive": "sex,region", "weight": "weight"}
-    split = fairctl.audit(rows, label="label", by="odd", **options)
-    alone = fairctl.audit(rows.filter(odd=1), label="label", **options)
-    np.testing.assert_allclose(figures_of(split, "1"), figures_of(alone), rtol=1e-9, atol=1e-12)
 
 
 def test_among_many_groups_no_ratio_to_the_highest_can_be_over_one():

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import minmax_scale
 
 import fairctl
-from fairctl.metrics import individual, neighbours
+from fairctl.metrics import individual, neighbours, pairs
 from fairctl.metrics.proxies import proxies
 from fairctl.similarity.points import Points
 from fairctl.tables.columns.encoding import KnottedFeature
@@ -79,8 +79,8 @@ def test_sampled_intervals_cover_the_exact_value(runner, monkeypatch):
     exact = measure(0)
     monkeypatch.setattr(neighbours, "EXACT_POINTS", 10)
     monkeypatch.setattr(neighbours, "ANCHORS", 300)
-    monkeypatch.setattr(individual, "ALL_PAIRS_ROWS", 10)
-    monkeypatch.setattr(individual, "SAMPLED_PAIRS", 5000)
+    monkeypatch.setattr(pairs, "ALL_PAIRS_ROWS", 10)
+    monkeypatch.setattr(pairs, "SAMPLED_PAIRS", 5000)
     runs = [measure(seed) for seed in range(200)]
     for name in exact.keys() - {"lipschitz", "identical_conflicts"}:
         assert all(run[name].sampled for run in runs)
@@ -147,7 +147,7 @@ def test_worst_pairs_name_the_people_and_what_differs(sh):
 
 
 def test_worst_pairs_name_the_files_own_rows_under_where(tmp_path):
-    rows = pl.DataFrame({"x": [1, 9, 5, 5.1, 8], "k": list("aabbb"), "score": [0.1, 0.3, 0.1, 0.9, 0.5]})
+    rows = pl.DataFrame({"x": [1.0, 9.0, 5.0, 5.1, 8.0], "k": list("aabbb"), "score": [0.1, 0.3, 0.1, 0.9, 0.5]})
     fairctl.audit(rows, features="x", where="k=b", worst_pairs=tmp_path / "pairs.csv")
     assert pl.read_csv(tmp_path / "pairs.csv").select("row_a", "row_b").row(0) == (3, 4)
 
@@ -209,8 +209,8 @@ def test_sampled_roughness_does_not_miss_a_few_outlying_rows(runner, monkeypatch
     exact = roughness(0).value
     monkeypatch.setattr(neighbours, "EXACT_POINTS", 10)
     monkeypatch.setattr(neighbours, "ANCHORS", 200)
-    monkeypatch.setattr(individual, "ALL_PAIRS_ROWS", 10)
-    monkeypatch.setattr(individual, "SAMPLED_PAIRS", 100)
+    monkeypatch.setattr(pairs, "ALL_PAIRS_ROWS", 10)
+    monkeypatch.setattr(pairs, "SAMPLED_PAIRS", 100)
     assert np.mean([run.low <= exact <= run.high for run in map(roughness, range(100))]) >= 0.85
 
 

@@ -9,7 +9,6 @@ from fairctl.auditing.gate import Gate
 from fairctl.auditing.groupings import groupings
 from fairctl.auditing.inputs import AuditInputs, read_inputs
 from fairctl.auditing.measuring import Measured, Measurer
-from fairctl.auditing.policy import with_policy
 from fairctl.auditing.remarks import remark_on
 from fairctl.auditing.result import Audit
 from fairctl.auditing.review.metrics import Review
@@ -49,7 +48,10 @@ def audit(data: Data, settings: AuditSettings) -> Audit:
 
 def run_audit(data: Data, settings: AuditSettings, runner: Runner) -> AuditRun:
     """The whole audit, with no file written."""
-    settings = with_policy(settings)
+    if settings.policy is not None:
+        from fairctl.auditing.policy import with_policy
+
+        settings = with_policy(settings)
     gate = Gate(settings)
     inputs = read_inputs(data, settings)
     individual = None

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 from fairctl.auditing.cut_offs import set_cut_offs
 from fairctl.auditing.findings import ScoreColumn
 from fairctl.auditing.groupings import references
-from fairctl.auditing.review.inputs import ReviewInputs, read_review_inputs
+from fairctl.auditing.review.inputs import (
+    ReviewInputs,
+    probability_columns,
+    read_review_inputs,
+    review_columns,
+    segments_of,
+)
 from fairctl.auditing.scores import USUAL_SCORES, read_scores
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.arrays import Floats
@@ -18,8 +24,6 @@ from fairctl.results.settings import decision_name
 from fairctl.tables.columns.categories import BLANK, Categories
 from fairctl.tables.columns.groups import Attribute, parse_attributes, read_attributes
 from fairctl.tables.columns.labels import Labels, read_labels
-from fairctl.tables.columns.membership import membership_columns
-from fairctl.tables.columns.segments import Segments, read_segments, segment_columns
 from fairctl.tables.columns.weights import Weights, read_weights
 from fairctl.tables.io.source import Data, open_table
 from fairctl.tables.table import Table, name_key
@@ -27,6 +31,7 @@ from fairctl.tables.table import Table, name_key
 if TYPE_CHECKING:
     from fairctl.models.model import Model
     from fairctl.repairs.repair import SavedRepair
+    from fairctl.tables.columns.segments import Segments
 
 
 @dataclass
@@ -45,7 +50,7 @@ class AuditInputs:
     weights: Weights
     scored: dict[str, Scored]
     columns: dict[str, ScoreColumn]
-    segments: Segments | None
+    segments: "Segments | None"
     review: ReviewInputs
     notes: Notes
 
@@ -58,7 +63,7 @@ class AuditInputs:
         """The columns that are no features, apart from the sensitive ones."""
         settings = self.settings
         named = [self.label, settings.id, settings.baseline, *settings.weight_columns]
-        named += membership_columns(settings.membership)
+        named += probability_columns(settings)
         return [name for name in (*named, *self.scored, *map(decision_name, self.scored)) if name]
 
 
@@ -110,7 +115,7 @@ def read_inputs(data: Data, settings: AuditSettings) -> AuditInputs:
         weights=weights,
         scored=scored,
         columns=columns,
-        segments=read_segments(table, settings.by),
+        segments=segments_of(table, settings),
         review=review,
         notes=notes,
     )
@@ -139,10 +144,8 @@ def _wanted(settings: AuditSettings, model: "Model | None", repair: "SavedRepair
         *(map(decision_name, scores) if settings.threshold is None and settings.approve is None else []),
         settings.label,
         *(attribute.column for attribute in attributes),
-        *segment_columns(settings.by),
         *settings.features,
-        *settings.control,
-        *membership_columns(settings.membership),
+        *review_columns(settings),
         *([model.label, model.exposure, *model.columns] if model else []),
         *(repair.columns() if repair else []),
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import call, methodcaller
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,9 @@ from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.runs import CHUNK, Runs
-from fairctl.tables.columns.segments import Segments
+
+if TYPE_CHECKING:
+    from fairctl.tables.columns.segments import Segments
 
 LEAST_THREADED_ROWS = 200_000
 """With fewer, most of the time is spent in the interpreter, for which threads would only queue."""
@@ -96,7 +98,7 @@ class Measurer:
     min_share: float
     runner: Runner
 
-    def measure(self, score: str, scored: Scored, segments: Segments | None) -> Iterator[Measured]:
+    def measure(self, score: str, scored: Scored, segments: "Segments | None") -> Iterator[Measured]:
         """The whole table, then each segment that has weight. A segment compares the same groups, at the same cut-off.
 
         The rows are sorted once, so that every group and segment taken from them is sorted already.

@@ -19,8 +19,7 @@ _CUT_OFFS = {"threshold", "approve"}
 
 def with_policy(settings: AnyAuditSettings) -> AnyAuditSettings:
     """The policy's options, overridden by those given directly. Limits from both apply."""
-    if settings.policy is None:
-        return settings
+    assert settings.policy is not None
     policy, given = _read_policy(settings.policy), settings.given
     if given.keys() & _CUT_OFFS:
         policy = {key: value for key, value in policy.items() if key not in _CUT_OFFS}

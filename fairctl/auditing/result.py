@@ -2,8 +2,6 @@
 
 from fairctl.auditing.findings import AuditFindings
 from fairctl.auditing.views.findings import findings_section
-from fairctl.auditing.views.junit import junit
-from fairctl.auditing.views.ll144 import ll144_csv, ll144_sections
 from fairctl.auditing.views.segments import segment_table
 from fairctl.auditing.views.settings import ViewSettings
 from fairctl.auditing.views.small import passed_on
@@ -23,7 +21,11 @@ MOST_ROWS = 16
 class Audit(AuditFindings):
     def sections(self, *, detail: bool = False, ll144: bool = False) -> list[Section]:
         """The answer first: findings, verdicts, and then the tables."""
-        tables = (ll144_sections(self) if ll144 else []) + (detail_sections(self) if detail else [])
+        tables = detail_sections(self) if detail else []
+        if ll144:
+            from fairctl.auditing.views.ll144 import ll144_sections
+
+            tables = ll144_sections(self) + tables
         if ll144 and not detail:
             return [heading(self), *checks_section(self, MOST_CHECKS), *tables]
         hints = [INTERVALS]
@@ -60,8 +62,12 @@ class Audit(AuditFindings):
         require_choice("--format", format, self.FORMATS)
         ViewSettings.of({"detail": detail, "ll144": ll144, "show_small": show_small}).require_shown_in(format)
         if format == "junit":
+            from fairctl.auditing.views.junit import junit
+
             return junit(self, show_small=show_small)
         if format == "csv" and ll144:
+            from fairctl.auditing.views.ll144 import ll144_csv
+
             return ll144_csv(self)
 
         def sections() -> list[Section]:

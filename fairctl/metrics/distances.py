@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fairctl.base.arrays import Floats, Ints
 from fairctl.stats.distribution import Distribution, Distributions
-from fairctl.stats.membership import Members, Membership
 from fairctl.stats.runs import Piece
+
+if TYPE_CHECKING:
+    from fairctl.stats.membership import Members, Membership
 
 DISTANCES = ("w1", "ks", "quantile_gap")
 
@@ -71,12 +73,12 @@ class Subset:
         return self._alone.ks().item()
 
 
-def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence[Membership]) -> list[float]:
+def largest_w1(scores: Floats, weights: Floats | None, attributes: Sequence["Membership"]) -> list[float]:
     """Each attribute's `w1`, as an audit has it: the largest over its known groups."""
     whole = Distribution.of(scores, weights)
     places = whole.places_of(scores)
 
-    def own(group: Members) -> float:
+    def own(group: "Members") -> float:
         return Subset(whole, places[group.rows], group.weights).w1() if group.present else 0.0
 
     return [max(map(own, attribute.groups), default=0.0) for attribute in attributes]

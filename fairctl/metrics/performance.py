@@ -7,7 +7,7 @@ import numpy as np
 
 from fairctl.metrics.batch import Batch
 from fairctl.metrics.losses import Losses, loss_names
-from fairctl.metrics.ranking import auc_estimate, auc_of, aucs, calibration_errors  # noqa: F401
+from fairctl.metrics.ranking import auc_estimate, aucs, calibration_errors
 from fairctl.metrics.rates import JACCARD, NO_LABELS, rates_of
 from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts

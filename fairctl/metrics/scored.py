@@ -70,6 +70,11 @@ class Scored:
         return self.classes is not None and self.kind in ("probability", "decision")
 
     @property
+    def are_prices(self) -> bool:
+        """Whether a score is an expected amount, or a rate, with outcomes to set it against."""
+        return self.labels is not None and (self.kind == "rate" or (self.kind == "amount" and self.classes is None))
+
+    @property
     def decisions(self) -> Bools | None:
         """Who is selected."""
         return None if self.threshold is None else self.scores >= self.threshold

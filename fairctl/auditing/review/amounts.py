@@ -14,24 +14,9 @@ from fairctl.stats.families import GAMMA, GAUSSIAN, POISSON, Family, family_name
 from fairctl.stats.intervals import Mean
 
 
-def is_priced(scored: Scored) -> bool:
-    return (
-        scored.labels is not None
-        and scored.kind in ("amount", "rate")
-        and (scored.classes is None or scored.kind == "rate")
-    )
-
-
-def outcome_rates(known: Scored) -> Floats:
-    return known.outcome_rates
-
-
-def chosen_family(inputs: AuditInputs) -> Family | None:
+def chosen_family(inputs: AuditInputs, priced: list[Scored]) -> Family:
     """The family for `deviance`: the one asked for, the model's, or the one that the labels suggest."""
-    settings, priced = inputs.settings, [scored for scored in inputs.scored.values() if is_priced(scored)]
-    if not priced:
-        settings.refuse("is for a --label that holds amounts", "family", "power")
-        return None
+    settings = inputs.settings
     known = priced[0].with_labels()
     assert known.labels is not None
     labels = known.labels * 1.0

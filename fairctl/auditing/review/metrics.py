@@ -1,27 +1,26 @@
 """What a review adds to each measured score and segment.
 
-Controls, segments and inferred groups import their code only when asked for, so that a plain audit starts quickly.
+Prices, controls, segments and inferred groups import their code only if needed, so that a plain audit starts quickly.
 """
 
 from typing import TYPE_CHECKING
 
 from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured, Split
-from fairctl.auditing.review.amounts import chosen_family, fit_to_amounts, is_priced
 from fairctl.auditing.review.compared import comparison_of, raw_figures
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.record import Metric, placed
-from fairctl.tables.columns.features import take_rows
 
 if TYPE_CHECKING:
     from fairctl.metrics.review.design import Term
+    from fairctl.stats.families import Family
 
 
 class Review:
     def __init__(self, inputs: AuditInputs) -> None:
         self._inputs, self._inferred = inputs, None
-        self.family = chosen_family(inputs)
+        self.family = _family(inputs)
         self.left_out: dict[str, list[str]] = {}
         self.intersections: list[str] = []
         """Those of inferred attributes. They are filled as the scores are measured."""
@@ -45,9 +44,12 @@ class Review:
         controls = None
         if columns:
             from fairctl.metrics.review.controls import control_terms
+            from fairctl.tables.columns.features import take_rows
 
             controls = control_terms(columns if measured.rows is None else take_rows(columns, measured.rows))
-        if self.family and is_priced(measured.scored):
+        if self.family and measured.scored.are_prices:
+            from fairctl.auditing.review.amounts import fit_to_amounts
+
             found += placed(fit_to_amounts(measured.scored, self.family), measured.score, segment=measured.segment)
         for split in measured.splits:
             found += self._of_known(split, measured, controls, notes)
@@ -71,3 +73,13 @@ class Review:
             each = [group.profile.estimates["impact_ratio"] for group in groups]
             figures.add_ratios("impact_ratio_weighted", (each, split.summary["impact_ratio"]))
         return figures.metrics(measured.score, grouping.name, measured.segment)
+
+
+def _family(inputs: AuditInputs) -> "Family | None":
+    priced = [scored for scored in inputs.scored.values() if scored.are_prices]
+    if not priced:
+        inputs.settings.refuse("is for a --label that holds amounts", "family", "power")
+        return None
+    from fairctl.auditing.review.amounts import chosen_family
+
+    return chosen_family(inputs, priced)
