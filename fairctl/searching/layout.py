@@ -46,7 +46,7 @@ def verdict_sentences(search: SearchFindings) -> list[str]:
     untouched = f"{search.parts['confirming']:,} rows that played no part in the fit or the choice"
     sentences = [f"Of {tried}, {picked.name} was picked. On {untouched}, {', '.join(changes[:-1])}, and {changes[-1]}."]
     if search.verdict == "not-better":
-        return [*sentences, "Chance could explain that gain in fairness."]
+        return [*sentences, "That is no fairer than chance could explain."]
     if search.verdict == "not-confirmed":
         return [*sentences, *(_missed(picked) or [f"That is over the budget of {search.rule.budget:g}."])]
     watched = (search.rule.fairness, "impact_ratio", "equal_opportunity_gap")
