@@ -258,6 +258,7 @@ def test_all_features_leaves_out_the_attribute_the_label_and_scores_by_any_name(
     assert set(result.fitted.shapes.columns) <= set(FEATURES)
     assert "'title' is not used as a feature: it gives away 'sex'" in texts(result)
     assert "'points' is not used" in texts(result)
+    assert "--features all means 'income', 'job', 'tenure'." in texts(result)
     assert "'repaid' is not used as a feature: the score is its probability" in texts(adjusted(features="all"))
     with pytest.raises(InputError, match="'title' cannot be a feature"):
         adjusted(frame, features=["income", "title"])

@@ -48,17 +48,8 @@ class Points:
         return self.sums(self.row_weights)
 
     def sums(self, values: Floats) -> Floats:
-        """Per-row values, as a vector or as columns, added up per point."""
-        if len(self) == len(self.of_row):
-            return values
-        return tally(self.of_row, len(self), values) if values.ndim == 1 else self._membership @ values
-
-    @cached_property
-    def _membership(self) -> Any:
-        from scipy.sparse import csc_array
-
-        rows = len(self.of_row)
-        return csc_array((np.ones(rows), self.of_row, np.arange(rows + 1)), shape=(len(self), rows))
+        """Per-row values, added up per point."""
+        return values if len(self) == len(self.of_row) else tally(self.of_row, len(self), values)
 
     def sample(self, size: int, rng: np.random.Generator, importance: Floats | None = None) -> tuple[Ints, Floats]:
         """About `size` points, drawn by their importance or else their mass, and each one's chance of being drawn."""

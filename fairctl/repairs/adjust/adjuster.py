@@ -48,7 +48,7 @@ class Adjuster:
         self._family, self._offset = FAMILIES[population.bounds], linked(population.bounds, self._rows.scores)
         bends = self._family.slope(self._rows.scores)
         self._bends = np.maximum(bends, 1e-9 * bends.max())
-        self.shapes = Shapes.learn(self._rows.columns, self._rows.weights, notes, most_knots=KNOTS)
+        self.shapes = Shapes.learn(self._rows.columns, self._rows.weights, notes, most_knots=KNOTS, runner=runner)
         self._design = self.shapes.design(self._rows.columns, runner)
 
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> tuple[Adjustment, list[Attained]]:
@@ -169,7 +169,7 @@ class Adjuster:
             return []
         from fairctl.models.engine.laplacian import neighbourhood
 
-        coordinates = Encoding.learn(rows.columns, Notes(), rows.weights)
+        coordinates = Encoding.learn(rows.columns, Notes(), rows.weights, self._runner)
         near = neighbourhood(
             coordinates,
             rows.columns,

@@ -50,14 +50,16 @@ def adjusting_features(
         features=settings.features if everything else (*settings.features, *strata),
         categorical=(*settings.categorical, *strata),
     )
-    columns = chosen_features(table, chosen, roles, attributes, notes)
-    reasons = dict(_attributes_among(columns, groups))
+
+    def meant(found: Columns) -> Columns:
+        reasons = dict(unmeant_features(found, scored)) | dict(_attributes_among(found, groups))
+        return without_columns(found, reasons, notes)
+
+    columns = chosen_features(table, chosen, roles, attributes, notes, screen=meant)
     if not everything:
-        for name, reason in reasons.items():
+        for name, reason in _attributes_among(columns, groups):
             raise InputError(f"{quoted(name)} cannot be a feature: {reason}. Take it out of --features.")
-        return columns
-    columns = without_columns(columns, dict(unmeant_features(columns, scored)) | reasons, notes)
-    if not settings.label:
+    elif not settings.label:
         notes.warn("No --label is named. If an outcome is among the features, name it with --label or --ignore.")
     return columns
 
