@@ -152,6 +152,14 @@ def test_worst_pairs_name_the_files_own_rows_under_where(tmp_path):
     assert pl.read_csv(tmp_path / "pairs.csv").select("row_a", "row_b").row(0) == (3, 4)
 
 
+def test_rows_that_only_share_their_coordinates_are_not_identical():
+    rng = np.random.default_rng(0)
+    rows = pl.DataFrame({"x": rng.integers(20, size=300) * 1.0, "y": rng.random(300) < 0.5})
+    model = fairctl.train(rows, label="y")
+    new = pl.DataFrame({"x": [1.0, 50.0, 60.0, 60.0, 60.0, None, None], "score": [0.1, 0.2, 0.3, 0.3, 0.4, 0.5, 0.6]})
+    assert fairctl.audit(new, model=model, score="score").value("identical_conflicts") == 3
+
+
 def test_proxies_find_the_feature_that_gives_the_attribute_away():
     rng = np.random.default_rng(2)
     sex = rng.random(4000) < 0.5

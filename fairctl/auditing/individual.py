@@ -20,6 +20,7 @@ from fairctl.models.rows import new_rows
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import UNIFORM, Estimate, undefined
+from fairctl.tables.columns.categories import Categories
 from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.feature_rows import FeatureRows, chosen_features, weighted_rows
 from fairctl.tables.settings import FeatureSettings
@@ -60,6 +61,7 @@ class IndividualAudit:
             self.delta,
             self.judged,
             self.runner,
+            features=[own.codes if isinstance(own, Categories) else own for own in weighted.columns.values()],
             counts=self.counts,
             classes=pick(inputs.last.classes, self.rows),
             labelled=pick(inputs.last.labelled, self.rows),

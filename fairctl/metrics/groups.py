@@ -1,6 +1,6 @@
 """Groups measured against the whole, and an attribute's distances with their chance levels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,13 +39,13 @@ def measure_groups(members: Sequence[Ints], ranked: Scored) -> list[Profile]:
 def compare_distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> dict[str, Estimate]:
     """The attribute's distances. Each group's own gain an interval and a chance level."""
     compared = sum(group.compared for group in groups)
-    found = dict(_distances(groups, overall, chance)) if compared else {}
+    found = _distances(groups, overall, chance) if compared else {}
     if compared < 2 or not overall.deviation:
         return {name: undefined(TOO_FEW if compared < 2 else CONSTANT) for name in DISTANCES}
     return found
 
 
-def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> Iterator[tuple[str, Estimate]]:
+def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> dict[str, Estimate]:
     """By the triangle inequality, a distance is within chance's level of its true value."""
     compared = np.array([group.compared for group in groups])
     means = [group.profile.mean for group in groups]
@@ -54,6 +54,7 @@ def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> Iterat
     scales = np.sqrt(np.maximum((1 - 2 * shares) / sizes + 1 / overall.size, (1 - shares) ** 2 / sizes).clip(1e-24))
     # A group that is more spread out than the whole is also noisier.
     wider = np.maximum(1, np.array([mean.deviation for mean in means]) / (overall.deviation or 1))
+    found = {}
     for name in DISTANCES:
         noise = scales if name == "ks" else scales * wider
         draws = chance.draws(name, float(scales[compared].max()))
@@ -61,21 +62,16 @@ def _distances(groups: Sequence[Group], overall: Mean, chance: Chance) -> Iterat
         ceiling = 1.0 if name == "ks" else np.inf
         estimates = [group.profile.estimates[name] for group in groups]
         values = np.array([estimate.value for estimate in estimates])
-        for estimate, value, scale, margin in zip(
-            estimates, values.tolist(), scales.tolist(), (alone * noise).tolist(), strict=True
-        ):
-            estimate.low, estimate.high = max(0.0, value - margin), min(ceiling, value + margin)
-            estimate.chance = min(ceiling, alone * scale)
-        margins = together * noise
-        worst = int(np.where(compared, values, -1).argmax())
-        yield (
-            name,
-            replace(
-                estimates[worst],
-                low=max(0.0, float((values - margins)[compared].max())),
-                high=min(ceiling, float((values + margins)[compared].max())),
-                chance=min(ceiling, chance.level(draws, scales[compared])),
-                worst=groups[worst].name,
-                simultaneous=True,
-            ),
+        ends = np.column_stack([values - alone * noise, values + alone * noise, alone * scales]).clip(0, ceiling)
+        for estimate, own in zip(estimates, ends.tolist(), strict=True):
+            estimate.low, estimate.high, estimate.chance = own
+        worst, margins = int(np.where(compared, values, -1).argmax()), together * noise
+        found[name] = replace(
+            estimates[worst],
+            low=max(0.0, float((values - margins)[compared].max())),
+            high=min(ceiling, float((values + margins)[compared].max())),
+            chance=min(ceiling, chance.level(draws, scales[compared])),
+            worst=groups[worst].name,
+            simultaneous=True,
         )
+    return found

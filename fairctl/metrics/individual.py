@@ -54,6 +54,7 @@ class PairMetrics:
         judged: Sequence[Judged],
         runner: Runner,
         *,
+        features: Sequence[Floats | Ints] = (),
         counts: Floats | None = None,
         classes: Bools | None = None,
         labelled: Bools | None = None,
@@ -62,7 +63,7 @@ class PairMetrics:
         exact: bool = False,
         seed: int = 0,
     ) -> None:
-        self._points, self._delta, self._judged = points, delta, judged
+        self._points, self._features, self._delta, self._judged = points, features, delta, judged
         self._classes, self._local = classes, min_similarity > 0
         weights = points.row_weights
         self._people = np.ones(len(weights)) if counts is None else counts
@@ -104,7 +105,8 @@ class PairMetrics:
             if judged.decisions.all() or not judged.decisions.any():
                 estimates |= {name: undefined(UNIFORM) for name in estimates if name != "roughness"}
         estimates |= self._lipschitz(column, tau)
-        estimates["identical_conflicts"] = Estimate(value=identical_conflicts(self._points, judged.scores))
+        conflicts = identical_conflicts(self._points, self._features, judged.scores)
+        estimates["identical_conflicts"] = Estimate(value=conflicts)
         if np.ptp(judged.scores) == 0:
             estimates = {name: undefined(CONSTANT) for name in estimates}
         rows = round(self._people.sum())

@@ -1,11 +1,12 @@
 """Pairs of rows, and the figures that are taken over pairs one by one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints
+from fairctl.base.arrays import Bools, Floats, Ints
 from fairctl.similarity.graph import EXACT_POINTS
 from fairctl.similarity.points import Points
 from fairctl.stats.estimate import Estimate, undefined
@@ -59,9 +60,20 @@ def slope_figures(slopes: Floats, tau: float, *, sampled: bool) -> dict[str, Est
     }
 
 
-def identical_conflicts(points: Points, scores: Floats) -> int:
-    """Pairs of identical rows, less those that also share a score."""
-    order = np.lexsort([scores, points.of_row])
-    changes = (np.diff(points.of_row[order]) != 0) | (np.diff(scores[order]) != 0)
-    agreeing, copies = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]]))), np.bincount(points.of_row)
-    return int(copies @ copies - agreeing @ agreeing) // 2
+def identical_conflicts(points: Points, features: Sequence[Floats | Ints], scores: Floats) -> int:
+    """Pairs of identical rows, less those that also share a score.
+
+    Rows that share a point can still differ in their `features`, in a tail or a rare level.
+    """
+    sharing = np.flatnonzero(np.bincount(points.of_row)[points.of_row] > 1)
+    keys = [np.nan_to_num(column[sharing], nan=np.inf) for column in (scores, *features, points.of_row)]
+    order = np.lexsort(keys)
+    other_score, *other_features = (key[order[1:]] != key[order[:-1]] for key in keys)
+    other_row = np.any(other_features, axis=0)
+    return _pairs_between(other_row) - _pairs_between(other_row | other_score)
+
+
+def _pairs_between(breaks: Bools) -> int:
+    """The pairs of rows in a line that no break parts."""
+    lengths = np.diff(np.flatnonzero(np.concatenate([[True], breaks, [True]])))
+    return int(lengths @ (lengths - 1)) // 2
