@@ -83,7 +83,7 @@ def test_a_handful_of_people_prove_nothing(groups):
 def test_the_guideline_is_cited_only_for_decisions_against_the_most_favoured():
     rows = selections(A=(450, 500), B=(250, 500), C=(230, 500))
     text = said(rows, sensitive="g", reference="g=B")
-    assert "four-fifths" not in text and "92% as often as 'B'" in text and "group, 'A', 'C' is at 51%" in text
+    assert "four-fifths" not in text and "92% as often as 'B'" in text and "'C' is at 51% of the most" in text
     assert "below the four-fifths" in said(rows, sensitive="g", reference="g=A")
     pay = {"score": "salary", "sensitive": "gender", "favourable": "high"}
     assert (
@@ -161,3 +161,9 @@ def test_a_gap_against_another_group_than_the_ratio_names_it():
     rows = selections(A=(100, 400), B=(200, 400), C=(9, 10)).with_columns(site=pl.int_range(810) % 2)
     text = said(rows, sensitive="g", favourable="high", control="site")
     assert "as often as 'C'" in text and "points less often than 'B'" in text and "Gaps are against 'B'" in text
+
+
+def test_a_price_and_a_decision_each_get_their_own_columns():
+    rows = grouped(A=[380, 420] * 50, B=[480, 520] * 50).with_columns(offer=pl.col("score") < 500)
+    text = said(rows, score="score,offer", sensitive="g", favourable="high")
+    assert "favourable of offer" in text and "mean of score" in text and "400.0 →" not in text

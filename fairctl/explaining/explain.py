@@ -32,7 +32,9 @@ def explain(data: Data, settings: ExplainSettings) -> Explanation:
     with settings.running() as runner:
         inputs = read_inputs(data, AuditSettings.of(shared))
         require(inputs.groups or inputs.review.memberships, "explain needs groups. Give --sensitive or --membership.")
-        result = explain_inputs(inputs, described_rows(inputs).columns, runner, settings.min_rows)
+        features = described_rows(inputs).columns
+        require(features.keys() - inputs.groups.keys(), "explain needs --features other than the sensitive columns.")
+        result = explain_inputs(inputs, features, runner, settings.min_rows)
     require(result, "There is no gap to explain: the scores must vary, and an attribute needs two groups of 5 or more.")
     assert result
     return result
@@ -41,12 +43,14 @@ def explain(data: Data, settings: ExplainSettings) -> Explanation:
 def explain_inputs(
     inputs: AuditInputs, features: Columns, runner: Runner, min_rows: int = MIN_ROWS
 ) -> Explanation | None:
-    """None if no score has a gap that can be explained."""
+    """None if no score has a gap, or no feature could explain one."""
     settings, weights, groups = inputs.settings, inputs.last.weights, all_groups(inputs)
     rng = np.random.default_rng(settings.seed)
     rows = np.arange(len(inputs.last.scores)) if weights is None else np.flatnonzero(weights)
     rows = rows[sample_rows(len(rows), MOST_ROWS, rng)]
     features = {name: values for name, values in features.items() if name not in inputs.groups}
+    if not features:
+        return None
     terms = [column for own in groups.values() for column in own.as_columns()]
     metrics: list[Metric] = []
     topics, captured = [], {}

@@ -19,9 +19,8 @@ def explanation_sentences(result: ExplanationFindings, score: str) -> list[str]:
     for gap in result.gaps:
         if gap.score == score and is_clear(result, gap):
             widest.setdefault(gap.attribute, gap)
-    mean = mean_of(result, score)
-    sentences = [_driver_sentence(gap, mean) for gap in widest.values()]
-    sentences = sentences or [f"No gap in {mean} is clearly more than chance."]
+    sentences = [_driver_sentence(result, gap) for gap in widest.values()]
+    sentences = sentences or [f"No gap in {mean_of(result, score)} is clearly more than chance."]
     surest = next((subgroup for subgroup in result.subgroups if subgroup.score == score), None)
     return [*sentences, _subgroup_sentence(result, surest)] if surest else sentences
 
@@ -69,7 +68,7 @@ def in_points(result: ExplanationFindings, subgroup: Subgroup) -> bool:
     return subgroup.kind == "disparity" and result.thresholds[subgroup.score] is not None
 
 
-def _driver_sentence(gap: Gap, mean: str) -> str:
+def _driver_sentence(result: ExplanationFindings, gap: Gap) -> str:
     shares = sorted((((part.value or 0.0) / gap.value, part.feature) for part in gap.features), reverse=True)
     named = {feature: share for share, feature in shares[:NAMED_FEATURES] if share >= NAMED_PART}
     through = [f"{feature} ({share:.0%})" for feature, share in named.items()]
@@ -82,9 +81,10 @@ def _driver_sentence(gap: Gap, mean: str) -> str:
     if total > 1.05:
         clauses.append("the rest pulls the other way")
     size = f"{number(abs(gap.value))} {'higher' if gap.value > 0 else 'lower'}"
+    inferred = " (inferred)" if gap.attribute in result.inferred else ""
     return (
-        f"By {gap.attribute}, {mean} is {size} for {quoted(gap.group)} than for {quoted(gap.versus)}. "
-        f"{'; '.join(clauses)}."
+        f"By {gap.attribute}{inferred}, {mean_of(result, gap.score)} is {size} for {quoted(gap.group)} "
+        f"than for {quoted(gap.versus)}. {'; '.join(clauses)}."
     )
 
 

@@ -112,12 +112,10 @@ def _claim(compared: Compared, worst: Metric) -> str:
         return f"That is {_chance(worst)}."
     least, *_, most = compared.ranked()
     lowest, highest, reference = (compared.value("favourable_rate", g) or 0.0 for g in (least, most, worst.versus))
-    if highest > reference:
+    if compared.attribute in compared.audit.references and highest > reference:
         # The guideline is about the most favoured group, so it is not cited against another.
-        return (
-            f"That is {_chance(worst)}. Against the most favoured group, {quoted(most)}, "
-            f"{quoted(least)} is at {ratio_words(lowest / highest)}."
-        )
+        ratio = f"{quoted(least)} is at {ratio_words(lowest / highest)} of the most favoured group, {quoted(most)}"
+        return f"That is {_chance(worst)}. {ratio}."
     if (worst.value or 0.0) < FOUR_FIFTHS:
         certain = worst.high is not None and worst.high < FOUR_FIFTHS
         doubt = " by more than chance explains" if certain else ", though the miss could be chance"

@@ -34,12 +34,14 @@ LEGEND = {
 def summary_table(audit: AuditFindings, attribute: str, most: int, scores: Sequence[str] | None = None) -> Section:
     each = [Compared(audit, attribute, score) for score in scores or audit.scores]
     groups = telling_groups(each[-1], most)
-    chosen = {name: ends for one in each for name, ends in _columns(one, alone=len(each) == 1).items()}
-    columns = {
-        heading: chained([[one.get(name, group) for group in groups] for one in each], intervals=chosen[name])
-        for name, heading in HEADINGS.items()
-        if name in chosen
-    }
+    wanted = {one.score: _columns(one, alone=len(each) == 1) for one in each}
+    columns = {}
+    for name, heading in HEADINGS.items():
+        # A price and a decision are not judged by the same figures.
+        if judged := [one for one in each if name in wanted[one.score]]:
+            metrics = [[one.get(name, group) for group in groups] for one in judged]
+            of = f" of {judged[0].score}" if len(judged) == 1 < len(each) else ""
+            columns[heading + of] = chained(metrics, intervals=wanted[judged[-1].score][name])
     title = f"By {attribute}" + (f": {ARROW.join(one.score for one in each)}" if audit.scores[1:] else "")
     worst = each[-1].worst(each[-1].measure)
     title += f", against {quoted(worst.versus)}" if worst and len(each) == 1 else ""

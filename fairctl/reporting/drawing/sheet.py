@@ -93,19 +93,20 @@ def arrange(figure: Figure, sheet: Sheet, title: str) -> None:
         if text:
             figure.text(x, y, text, ha=ha, va=va, transform=figure.dpi_scale_trans, **look)
 
-    def mark_across(level: float) -> float:
-        """Returns the level above the labels."""
+    def mark_across(level: float, side: str) -> float:
+        """`side` is that of the labels which faces the panel. Returns the level above them."""
         labels, turn = [label for _, label in across], 90 if sheet.across.turned else 0
         depth = _widest(labels) if turn else max(map(_height, labels), default=0.0)
+        y = level + depth if side == "top" else level
         for place, label in across:
-            write(label, left + width * _share(place, x_ends), level + depth, "center", "top", rotation=turn)
+            write(label, left + width * _share(place, x_ends), y, "center", side, rotation=turn)
         return level + depth + GAP
 
     level = GAP + _add_legend(figure, sheet.legend)
     # A name that is wider than its axis moves left, to stay on the figure.
     middle = min(left + width / 2, WIDTH - GAP - _widest([sheet.across.name]) / 2)
     write(sheet.across.name, middle, level, "center", "bottom")
-    level = lowest = mark_across(level + _height(sheet.across.name) + GAP / 2)
+    level = lowest = mark_across(level + _height(sheet.across.name) + GAP / 2, "top")
     bottoms = {}
     for name, axes in reversed(sheet.panels.items()):
         bottoms[axes] = level
@@ -115,7 +116,7 @@ def arrange(figure: Figure, sheet: Sheet, title: str) -> None:
         write(wrapped(name, 50, 2), left, level - GAP / 2, "left", "bottom")
         level += _height(wrapped(name, 50, 2)) + GAP
     write(sheet.down.name, GAP, (lowest + level) / 2 - GAP, "left", "center", rotation=90, multialignment="center")
-    level = mark_across(level - GAP) if sheet.height > TALL else level
+    level = mark_across(level - GAP, "bottom") if sheet.height > TALL else level
     write(title, WIDTH / 2, level, "center", "bottom", fontweight="bold")
     height = level + _height(title) + (GAP if title else 0)
     figure.set_size_inches(WIDTH, height)
@@ -149,8 +150,9 @@ def _add_legend(figure: Figure, legend: Legend) -> float:
     if not named:
         return 0.0
     labels = [wrapped(name, 44, 2) for name in named]
-    columns = max(1, min(len(labels), int(WIDTH / (LEGEND_KEY + _widest(labels)))))
-    figure.legend(list(named.values()), labels, loc="lower center", ncols=columns)
+    room = int(WIDTH / (LEGEND_KEY + _widest(labels)))
+    columns = max(1, min(len(labels), room))
+    figure.legend(list(named.values()), labels, loc="lower center" if room else "lower left", ncols=columns)
     rows = math.ceil(len(labels) / columns)
     return rows * LEGEND_LINE + LINE * min(rows, sum("\n" in label for label in labels)) + GAP
 
