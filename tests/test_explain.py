@@ -186,11 +186,11 @@ def test_what_is_missing_is_named(options, said):
         fairctl.explain(borrowers(size=100).assign(score=lambda frame: frame.w), **options)
 
 
-def test_a_model_of_sensitive_columns_alone_has_no_drivers():
-    frame = borrowers(size=300).assign(y=lambda frame: frame.income > 0)[["sex", "y"]]
-    model = fairctl.train(frame, label="y", sensitive="sex", use_sensitive=True)
+def test_a_model_whose_only_feature_is_the_attribute_has_no_drivers():
+    frame = borrowers(size=300).assign(y=lambda frame: frame.income > 0)
+    model = fairctl.train(frame, label="y", features="region")
     with pytest.raises(fairctl.InputError, match="other than the sensitive"):
-        fairctl.explain(frame, model=model)
+        fairctl.explain(frame, model=model, sensitive="region")
 
 
 def test_through_the_program_in_every_format(sh):
