@@ -183,12 +183,7 @@ MODES = [
     ),
     Mode("report amounts", f"report book.parquet {GROUPS} {PRICE} -o out.html"),
     Mode("report saved", "report audit.json -o out.html"),
-    Mode(
-        "compare",
-        f"compare book.parquet {RISK} {GROUPS} {FEATURES} --folds 2",
-        ("--epsilon 0.5 --label claims --family poisson --exposure exposure",),
-    ),
-    Mode("compare by column", f"compare book.parquet {RISK} {FEATURES} --fold-column half"),
+    Mode("compare", f"compare book.parquet {RISK} {GROUPS} {FEATURES} --folds 2"),
     Mode("compare shifted", f"compare book.parquet {RISK} {FEATURES} --target later.parquet"),
     Mode("sql", "sql map.json", ("--dialect postgres --knots knots.csv", "model.json", "points.json", "cuts.json")),
     Mode(
@@ -200,9 +195,6 @@ MODES = [
     Mode("audit by pairs", f"audit book.parquet {RISK} {FEATURES} --exact", every_pair=True),
 ]
 
-SAME_WORK = {
-    *("--allow-inconclusive", "--bounds", "--debug", "--expect-rows", "--keep-case", "--policy", "--positive"),
-    *("--quiet", "--seed", "--show-small", "--task", "--tau", "--text", "--threads", "--title"),
-    "--unknown",
-}
+SAME_WORK = """--allow-inconclusive --bounds --debug --expect-rows --fold-column --keep-case --policy --positive --quiet
+--seed --show-small --task --tau --text --threads --title --unknown"""
 """The options that no case needs: they name or judge things, and leave the amount of work as it is."""

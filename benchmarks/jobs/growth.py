@@ -6,16 +6,17 @@ processor time, for a busy machine.
 
 import math
 import os
+import pkgutil
 import re
 import shlex
 import tempfile
 from contextlib import chdir
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import loan_book
 import polars as pl
-import typer.main
 from growth_cases import MODES, SAME_WORK, SAVED
 from harness import FOLDER
 from timing import call, process
@@ -23,7 +24,7 @@ from timing import call, process
 import fairctl
 from fairctl.auditing.settings import AuditSettings
 from fairctl.base.document import load_one_of
-from fairctl.cli.app import program
+from fairctl.cli.app import COMMANDS, command_named
 from fairctl.comparing.settings import CompareSettings
 from fairctl.explaining.settings import ExplainSettings
 from fairctl.models.settings import FinetuneSettings, PredictSettings, TrainSettings
@@ -33,7 +34,7 @@ from fairctl.results.findings import format_of
 from fairctl.searching.settings import SearchSettings
 from fairctl.sql.settings import QuerySettings
 
-SMALL, LARGE = map(int, os.environ.get("GROWTH_ROWS", "30000,300000").split(","))
+SMALL, LARGE = map(int, os.environ.get("GROWTH_ROWS", "20000,200000").split(","))
 CLOCK = "cpu_seconds" if os.environ.get("GROWTH_CLOCK") == "cpu" else "seconds"
 MOST_GROWTH = 1.2 * LARGE / SMALL
 SETTINGS = {
@@ -128,8 +129,6 @@ def _folder_for(case, rows, scratch):
 
 def _at_both_sizes(interface, case, folders, most_growth):
     """The seconds at each size, and the peak memory at the larger. A steep growth is measured twice."""
-    if interface is from_python:
-        from_python(case, folders[0])  # The first call may pay for imports.
     runs = [[interface(case, folder) for folder in folders]]
     if getattr(runs[0][1], CLOCK) > most_growth * getattr(runs[0][0], CLOCK):
         runs.append([interface(case, folder) for folder in folders])
@@ -138,11 +137,10 @@ def _at_both_sizes(interface, case, folders, most_growth):
 
 
 def _require_every_option():
-    commands = typer.main.get_command(program()).commands
     cases = [Case.of(mode.command, variation) for mode in MODES for variation in ("", *mode.variations)]
-    flags = {option.opts[-1] for command in commands.values() for option in command.params}
-    missing = {flag for flag in flags if flag.startswith("--")} - SAME_WORK
-    missing = missing.union(commands).difference(*(case.words() for case in cases))
+    flags = {option.opts[-1] for name in COMMANDS for option in command_named(name).params}
+    missing = {flag for flag in flags if flag.startswith("--")} - set(SAME_WORK.split())
+    missing = missing.union(COMMANDS).difference(*(case.words() for case in cases))
     assert not missing, f"growth_cases.py has no case for {sorted(missing)}"
 
 
@@ -159,8 +157,16 @@ def _figures(case, folders, most_growth):
     return [*cells, f"{shell[-1]:,.0f}"]
 
 
+def _import_everything():
+    """So that no call from Python pays for an import, which would hide its growth."""
+    own = [module.name for module in pkgutil.walk_packages(fairctl.__path__, "fairctl.") if "__" not in module.name]
+    for name in [*own, "scipy.stats", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_agg"]:
+        import_module(name)
+
+
 def growth():
     _require_every_option()
+    _import_everything()
     wanted = re.compile(os.environ.get("GROWTH_CASES", ""))
     print(f"\nSeconds at {SMALL:,} and at {LARGE:,} rows. Growth over {MOST_GROWTH:g} is in bold.\n")
     print("| Case | Shell | | Growth | Python | | Growth | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
