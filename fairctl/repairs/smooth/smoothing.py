@@ -1,7 +1,5 @@
 """Graph-Laplacian post-processing of any model's scores (Petersen et al., 2021)."""
 
-import math
-
 import numpy as np
 
 from fairctl.base.arrays import Floats, rows_by_code
@@ -11,7 +9,8 @@ from fairctl.similarity.graph import EXACT_POINTS, Graph, exact_graph
 from fairctl.similarity.near_and_far import near_and_far_graph
 from fairctl.similarity.points import Points
 
-BLOCK_POINTS = 20_000
+BLOCK_POINTS = 13_000
+"""The fewest in a block. Twice as many take nearly half as long again, for a fifth less noise in a row's result."""
 
 
 def smoothed(
@@ -24,7 +23,7 @@ def smoothed(
     """
     if exact or len(points) <= EXACT_POINTS:
         return _solve(exact_graph(points, delta, runner), scores, strength)
-    count = math.ceil(len(points) / BLOCK_POINTS)
+    count = max(1, len(points) // BLOCK_POINTS)
     block_of_point = np.random.default_rng(seed).permutation(len(points)) % count
     rows_of_block = rows_by_code(block_of_point[points.of_row], count)
 
