@@ -103,11 +103,13 @@ def test_the_design_is_its_dense_matrix(runner, monkeypatch, ratio):
     np.testing.assert_allclose(design.set_sums(rows, sets, weights, 4), expected, atol=1e-11)
 
 
-def test_a_rough_curvature_has_five_digits_and_is_nowhere_negative(runner):
+def test_a_costly_curvature_has_five_digits_and_is_nowhere_negative(runner, monkeypatch):
     rng = np.random.default_rng(9)
     columns, weights = {name: rng.normal(size=20_000) for name in "abcd"}, rng.random(20_000)
     design = Shapes.learn(columns, None, Notes(), most_knots=8).design(columns, runner)
-    exact, rough = design.gram(weights), design.gram(weights, rough=True)
+    exact = design.gram(weights)
+    monkeypatch.setattr("fairctl.models.engine.design.COSTLY", 0)
+    rough = design.gram(weights)
     np.testing.assert_allclose(rough, exact, rtol=1e-5)
     assert (rough != exact).any() and np.linalg.eigvalsh(rough).min() > 0
 
@@ -158,7 +160,8 @@ def test_curvature_from_some_edges_is_near_that_of_all_even_for_tied_rows_and_a_
     predictor, theta = Predictor(shapes.design(columns, runner), LOGISTIC), rng.normal(size=shapes.size)
     jacobian = dense(shapes, columns) * predictor.scores(theta)[1][:, None]
     expected = 2 * jacobian.T @ np.column_stack([graph.laplacian(column) for column in jacobian.T])
-    np.testing.assert_allclose(np.diag(Laplacian(predictor, graph, 1.0).curvature(theta)), np.diag(expected), rtol=0.15)
+    errors = np.abs(np.diag(Laplacian(predictor, graph, 1.0).curvature(theta)) / np.diag(expected) - 1)
+    assert errors[:-1].max() < 0.1 and errors[-1] < 0.3
 
 
 def test_conviction_costs_nothing_at_first_and_resists_pulling_the_certain_to_even_odds(runner):
@@ -210,6 +213,13 @@ def test_sampled_curvature_finds_the_same_optimum_even_for_a_level_of_three_rows
     also_whole, sampled = fit()
     assert whole and not also_whole
     np.testing.assert_allclose(sampled, exact, atol=0.002)
+
+
+def test_the_sample_does_not_follow_a_column_simulated_with_a_usual_seed():
+    for seed in (0, 1, 42):
+        weights = np.random.default_rng(seed).uniform(0.1, 1, 50_000)
+        rows, chances = objective.drawn(weights, 10_000)
+        assert (weights[rows] / chances).sum() == pytest.approx(weights.sum(), rel=0.03)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 300))

@@ -63,6 +63,10 @@ def test_no_strength_collapses_german_credit(german, strength):
     assert 0.6 < (scores_of(german, model) >= 0.5).mean() < 0.9
 
 
+def test_the_greatest_strength_converges_where_curvature_is_sampled():
+    assert fairctl.train(ADULT_TEST, strength=1e6, **ADULT_ROLES).training.converged
+
+
 def test_sampled_graph_is_close_to_exact():
     rows = pl.read_parquet(ADULT_TRAIN).head(10_000)
     sampled, exact = (fairctl.train(rows, exact=exact, **ADULT_ROLES) for exact in (False, True))
@@ -144,6 +148,12 @@ def test_missing_values_and_rare_and_unseen_levels():
     rows = fairctl.predict(pl.DataFrame({"x": [None, 0.5], "town": ["new", "new"]}), model=model)
     assert rows.table()["score"].round().to_list() == [1, 0]
     assert "2 rows with a rare or new level" in rows.notes[0].text and rows.notes[0].level == "note"
+
+
+@pytest.mark.parametrize("command", ["train", "audit --score credit_amount", "explain --score credit_amount"])
+def test_a_sensitive_column_as_the_only_feature_is_an_error(sh, command):
+    roles = "--label credit --positive good" * (command == "train")
+    assert "No feature is left" in sh(f"fairctl {command} {GERMAN} {roles} --sensitive sex --features sex", 2).err
 
 
 def test_features_all_names_only_what_the_model_reads(german):

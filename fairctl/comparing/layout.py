@@ -65,12 +65,14 @@ def comparison_sentences(result: ComparisonFindings) -> list[str]:
     ):
         values = ", ".join(f"{number(result.value(name, score=score))} for {score}" for score in result.scores)
         tests = [test.p_value for test in result.tests if test.metric == name and test.test != "tukey"]
-        found = [p for p in tests if p is not None]
-        # The least of several p-values is held to Bonferroni's bar.
-        verdict = (
-            f" The methods differ by {'more' if min(found) * len(found) < 0.05 else 'no more'} than chance."
-            if found
-            else ""
-        )
-        sentences.append(f"{words} is {values}.{verdict}")
+        sentences.append(f"{words} is {values}.{_verdict([p for p in tests if p is not None])}")
     return sentences
+
+
+def _verdict(p_values: list[float]) -> str:
+    if not p_values:
+        return ""
+    # The least of several p-values is held to Bonferroni's bar.
+    if min(p_values) * len(p_values) < 0.05:
+        return " The methods differ by more than chance explains."
+    return " Chance could explain the differences."

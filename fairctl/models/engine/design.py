@@ -14,6 +14,8 @@ BLOCK_ROWS = 1 << 16
 TILE_VALUES = 1 << 20
 SPARSE_RATIO = 16
 """A dense tile wastes most of its arithmetic, and still wins until a row has this many columns for each entry."""
+COSTLY = 5e8
+"""XᵀWX only steers a fit. Above this much arithmetic, it is taken in float32 unless it must be `precise`."""
 ROUNDING = 2e-6
 """A product in float32 adds this share to its diagonal, so that rounding cannot make it negative in any direction."""
 
@@ -35,6 +37,10 @@ class Design:
 
     def __len__(self) -> int:
         return len(self.parts[0])
+
+    @property
+    def costly(self) -> bool:
+        return len(self) * self.size**2 > COSTLY
 
     def densified(self) -> "Design":
         """The same, as one matrix. That is quicker for a small table that is passed over hundreds of times."""
@@ -84,13 +90,15 @@ class Design:
             np.add.at(totals, places.ravel(), values.ravel())
         return totals.reshape(count, self.size)
 
-    def gram(self, weights: Floats, *, rough: bool = False) -> Floats:
-        """XᵀWX, for weights of 0 or more. If `rough`, six digits will do."""
+    def gram(self, weights: Floats, *, precise: bool = False) -> Floats:
+        """XᵀWX, for weights of 0 or more."""
         roots = np.sqrt(weights)
-        return self._squared(lambda rows: self._entries(rows, roots[rows]), len(self), self._per_row, rough)
+        return self._squared(lambda rows: self._entries(rows, roots[rows]), len(self), self._per_row, precise)
 
-    def gram_of_gaps(self, first: Ints, second: Ints, factors: Floats, weights: Floats) -> Floats:
-        """Roughly GᵀWG, where G has a line for each pair of rows: the gap between their lines times their factors."""
+    def gram_of_gaps(
+        self, first: Ints, second: Ints, factors: Floats, weights: Floats, *, precise: bool = False
+    ) -> Floats:
+        """GᵀWG, where G has a line for each pair of rows: the gap between their lines times their factors."""
         roots = np.sqrt(weights)
 
         def gaps(pairs: slice) -> Entries:
@@ -98,17 +106,17 @@ class Design:
             other = self._entries(second[pairs], -factors[second[pairs]] * roots[pairs])
             return Entries(np.vstack([one.places, other.places]), np.vstack([one.values, other.values]))
 
-        return self._squared(gaps, len(first), 2 * self._per_row, True)
+        return self._squared(gaps, len(first), 2 * self._per_row, precise)
 
     def dense(self, rows: slice = slice(None)) -> Floats:
         """Some lines of X."""
         return self._tile(self._entries(rows, np.ones(len(self))[rows]), np.float64).T
 
-    def _squared(self, entries_of: Callable[[slice], Entries], lines: int, per_line: int, rough: bool) -> Floats:
+    def _squared(self, entries_of: Callable[[slice], Entries], lines: int, per_line: int, precise: bool) -> Floats:
         """AᵀA, where `entries_of` gives some of the lines of A."""
         sparse = self.size > SPARSE_RATIO * per_line
         # A straight line can be all but constant beside an outlier, and then needs every digit.
-        single = rough and not sparse and all(isinstance(part, Coded) for part in self.parts)
+        single = self.costly and not precise and not sparse and all(isinstance(part, Coded) for part in self.parts)
 
         def piece(block: slice) -> Floats:
             if sparse:

@@ -1,7 +1,6 @@
 """The penalty on score gaps between similar rows."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -15,6 +14,8 @@ from fairctl.tables.columns.encoding import Encoding
 from fairctl.tables.columns.features import Columns, row_count, take_rows
 
 GRAPH_ROWS = 50_000
+STRONG = 30
+"""Times a greater strength, the rounding in a float32 curvature would swamp the wiggle's."""
 
 
 @dataclass
@@ -35,20 +36,22 @@ class Laplacian:
     def curvature(self, theta: Floats) -> Floats:
         slopes = self.predictor.scores(theta)[1]
         bends = self.graph.degrees * slopes**2
-        build, sampled = partial(self._built, slopes, bends), isinstance(self.graph, SampledGraph)
-        return 2 * self.strength * self._form.at(self.predictor.design, bends, build, sampled=sampled)
+        return 2 * self.strength * self._form.at(self.predictor.design, bends, lambda: self._built(slopes, bends))
 
     def _built(self, slopes: Floats, bends: Floats) -> Floats:
         """JᵀLJ, where J says how each row's score moves with θ."""
         design, graph, points = self.predictor.design, self.graph, self.graph.points
+        precise = self.strength > STRONG
         if isinstance(graph, SampledGraph):
             favour = points.sums(points.row_weights * slopes**2 * rarity(design, bends)) / points.mass
             by_edge = graph.edge_shares * (favour[graph.edges.starts] + favour[graph.edges.ends])
             kept, chances = drawn(by_edge, sample_size(design))
-            return design.gram_of_gaps(*graph.row_pairs(kept), slopes, graph.edge_shares[kept] / chances)
+            return design.gram_of_gaps(
+                *graph.row_pairs(kept), slopes, graph.edge_shares[kept] / chances, precise=precise
+            )
         merged = design.set_sums(np.arange(len(design)), points.of_row, points.row_weights * slopes, len(points))
         across = merged.T @ graph.times(merged)
-        return design.gram(bends) - (across + across.T) / 2
+        return design.gram(bends, precise=precise) - (across + across.T) / 2
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -14,8 +14,10 @@ from fairctl.stats.families import LOGISTIC, Family
 CURVATURE_ROWS = (10_000, 50_000)
 ROWS_PER_COEFFICIENT = 40
 """A large table takes its curvature from a sample of this size. The gradient, and so the optimum, uses every row."""
+SAMPLE_SEED = 8_061_437
+"""With a seed that people use, a simulated column could be the very numbers that choose the sample."""
 DRIFT = 0.1
-SAMPLED_DRIFT = 1 / 3
+COSTLY_DRIFT = 1 / 3
 """A sample's curvature is itself about this far off, in its worst direction."""
 
 
@@ -59,12 +61,12 @@ class KeptCurvature:
     def __init__(self) -> None:
         self._kept: tuple[Floats, Floats, Floats] | None = None
 
-    def at(self, design: Design, weights: Floats, build: Callable[[], Floats], *, sampled: bool) -> Floats:
+    def at(self, design: Design, weights: Floats, build: Callable[[], Floats]) -> Floats:
         if self._kept is not None:
             earlier, allowed, matrix = self._kept
             if (np.abs(design.sums(np.abs(weights - earlier))) <= allowed).all():
                 return matrix
-        self._kept = weights, (SAMPLED_DRIFT if sampled else DRIFT) * np.abs(design.sums(weights)), build()
+        self._kept = weights, (COSTLY_DRIFT if design.costly else DRIFT) * np.abs(design.sums(weights)), build()
         return self._kept[2]
 
 
@@ -100,8 +102,7 @@ class Deviance:
     def curvature(self, theta: Floats) -> Floats:
         rows, predictor = self.sample, self.sample.predictor
         bends = rows.shares * predictor.family.curvature(rows.labels, predictor.linear(theta))
-        build = partial(predictor.design.gram, bends, rough=rows.sampled)
-        return rows._curvature.at(predictor.design, bends, build, sampled=rows.sampled)
+        return rows._curvature.at(predictor.design, bends, lambda: predictor.design.gram(bends))
 
     @cached_property
     def sample(self) -> "Deviance":
@@ -133,7 +134,7 @@ def rarity(design: Design, weights: Floats) -> Floats:
 def drawn(favour: Floats, size: int) -> tuple[Ints, Floats]:
     """At most about `size` positions, drawn by their favour, and the chance that each had."""
     chances = np.minimum(1, favour * (size / (favour.sum() or 1.0)))
-    kept = np.flatnonzero(np.random.default_rng(0).random(len(favour)) < chances)
+    kept = np.flatnonzero(np.random.default_rng(SAMPLE_SEED).random(len(favour)) < chances)
     return kept, chances[kept]
 
 
@@ -183,8 +184,11 @@ class Conviction:
         return float(self._shares @ losses), self._predictor.design.sums(self._shares * slopes)
 
     def curvature(self, theta: Floats) -> Floats:
-        bends = LOGISTIC.curvature(self._labels, self._predictor.linear(theta))
-        return self._predictor.design.gram(self._shares * np.maximum(bends - self._bends, 0))
+        design = self._predictor.design
+        extra = LOGISTIC.curvature(self._labels, self._predictor.linear(theta)) - self._bends
+        bends = self._shares * np.maximum(extra, 0)
+        rows, chances = drawn(bends * rarity(design, bends), sample_size(design))
+        return design.take(rows).gram(bends[rows] / chances)
 
 
 class Sum:

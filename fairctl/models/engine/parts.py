@@ -9,8 +9,10 @@ from fairctl.models.engine.terms import Curve, Entries, Line, Product, Shape, St
 from fairctl.tables.columns.features import Columns
 
 EXACT_ROWS = 1 << 16
+EXACT_VALUES = 1 << 13
 GRID = 64
-"""A fit on more rows than EXACT_ROWS rounds each number to this many steps between two knots. Scoring never does."""
+"""With more rows or distinct values than those, a fit rounds a number to this many steps between two knots. Scoring
+never does."""
 PRODUCT_GRID = 16
 Rows = slice | Ints
 
@@ -100,7 +102,8 @@ def _coded(term: Curve | Steps, columns: Columns, grid: int) -> Coded:
     values = term.numbers(columns)
     if len(values) <= EXACT_ROWS:
         distinct, codes = np.unique(values, return_inverse=True)
-        return Coded(codes, term.entries_at(term.positions(distinct)), term.width)
+        if len(distinct) <= EXACT_VALUES:
+            return Coded(codes, term.entries_at(term.positions(distinct)), term.width)
     steps = np.append(np.arange((len(term.knots) - 1) * grid + 1) / grid, [np.nan] * term.indicator)
     found = term.positions(values)
     found *= grid

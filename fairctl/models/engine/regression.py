@@ -19,8 +19,8 @@ from fairctl.stats.families import LOGISTIC, Family
 ROUNDS = 3
 FIRST_STEPS = 1e-2
 ROUGHLY = 1e-4
-SAMPLED_TOLERANCE = 1e-5
-"""Where curvature is sampled, each digit costs passes over all rows. This share of one row's worth of loss leaves
+LARGE_TOLERANCE = 1e-5
+"""In a large fit, each digit costs passes over all rows. This share of one row's worth of loss leaves
 every coefficient within a three-hundredth of its standard error."""
 
 
@@ -154,8 +154,9 @@ class Regression:
         return Noise(variance / float(shares @ self.family.curvature(self.labels, linear)), self.effective_rows)
 
     def _minimised(self, objective: Term, start: Floats, step: str, tolerance: float | None) -> Fit:
-        if tolerance is None and self.loss.sample is not self.loss and not self.shapes.is_linear:
-            tolerance = SAMPLED_TOLERANCE / self.effective_rows
+        large = self.predictor.design.costly or self.loss.sample is not self.loss
+        if tolerance is None and large and not self.shapes.is_linear:
+            tolerance = LARGE_TOLERANCE / self.effective_rows
         report = reporting(self.predictor.design.runner, step)
         return Fit(gauss_newton(objective, start, report, tolerance=tolerance), objective)
 

@@ -10,6 +10,7 @@ from fairctl.models.engine.objective import Term
 
 MOST_STEPS = 300
 TOLERANCE = 1e-15
+LONG_STEP = 0.02
 OLDEST = 15
 """The steps after which the matrix is rebuilt."""
 
@@ -37,7 +38,7 @@ def gauss_newton(
 ) -> Solution:
     """Gauss-Newton with a line search, until a step promises less than `tolerance`. `curvature` is that at the start.
 
-    The matrix costs as much as many gradients, so it is rebuilt only after a step that overshot, or a slow stretch.
+    The matrix costs as much as many gradients, so it is rebuilt only after a long step, an overshoot or a slow stretch.
     Between rebuilds, BFGS updates keep it current and add the curvature that Gauss-Newton leaves out.
     """
     theta, tolerance = start, tolerance or TOLERANCE
@@ -64,7 +65,9 @@ def gauss_newton(
         theta, loss, gradient, age = theta + move, new_loss, new_gradient, age + 1
         solution.path.append(theta)
         solution.losses.append(loss)
-        if halvings > 1 or age >= OLDEST or move @ change <= 0:
+        # Nearly every first step is long, and the second is the one that shows how far there is to go.
+        long_step = step > 1 and promise > LONG_STEP
+        if long_step or halvings > 1 or age >= OLDEST or move @ change <= 0:
             inverse, age = inverted(objective.curvature(theta)), 0
         else:
             inverse = _bfgs(inverse, move, change)

@@ -13,6 +13,7 @@ from fairctl.models.engine.terms import Curve, Shape
 FIRST_STIFFNESS = 20.0
 STIFFNESS = (1e-2, 1e9)
 UPDATES = 8
+LONGEST_STRIDE = 4
 SETTLED = 0.02
 """Updates stop once one adds less than this to the log-likelihood, for each term."""
 
@@ -67,6 +68,7 @@ class Wiggle:
         likelihood of the data when each term's steps are taken as random, with a variance of their own.
         """
         wiggle, spans = self, self.shapes.spans
+        last = strides = np.zeros(len(spans))
         for made in range(1, UPDATES + 1):
             matrix = wiggle.penalty().hessian
             inverse = inverted(curvature + matrix)
@@ -75,7 +77,11 @@ class Wiggle:
             freedom = np.maximum([term.width for term in self.shapes.terms] - held, 1e-9)
             sizes = np.array([best[span] @ matrix[span, span] @ best[span] for span in spans])
             factors = (noise.given(1 + freedom.sum()) * freedom / np.maximum(sizes, 1e-200)).clip(1e-3, 1e3)
-            stiffness = np.where(self.free, np.clip(wiggle.stiffness * factors, *STIFFNESS), self.stiffness)
+            # A term that goes on the same way at much the same pace has far to go, so its stride doubles.
+            steps = np.log(factors)
+            strides = np.where(steps * last > last**2 / 2, np.minimum(2 * strides, LONGEST_STRIDE), 1)
+            chosen = np.clip(wiggle.stiffness * np.exp(strides * steps), *STIFFNESS)
+            stiffness, last = np.where(self.free, chosen, self.stiffness), steps
             gains = freedom * (1 - 1 / factors) / 2 * np.log(stiffness / wiggle.stiffness)
             wiggle = replace(wiggle, stiffness=stiffness)
             if gains[self.free].mean() < SETTLED:

@@ -21,7 +21,7 @@ from fairctl.tables.columns.feature_kinds import (
     KnottedFeature,
     NumberFeature,
 )
-from fairctl.tables.columns.features import Columns, Values, row_count
+from fairctl.tables.columns.features import NONE_LEFT, Columns, Values, row_count
 
 ONE_HOT_LEVELS = 64
 Surprises = Counter[tuple[str, str]]
@@ -105,12 +105,12 @@ def _encoder(feature: Feature, values: Any) -> Callable[[slice], np.ndarray]:
 
 def varying(columns: Columns, learn: Callable[[str, Values], Any], notes: Notes, runner: Runner | None) -> list[Any]:
     """What `learn` makes of each column that varies. It gives None for a constant one."""
-    each = runner.map if runner and columns and row_count(columns) >= THREADED_ROWS else map
+    each = runner.map if runner and row_count(columns) >= THREADED_ROWS else map
     learned = dict(zip(columns, each(lambda name: learn(name, columns[name]), columns), strict=True))
     for name in (name for name, feature in learned.items() if feature is None):
         notes.note(f"Column {quoted(name)} is constant, and is ignored.")
     features = [feature for feature in learned.values() if feature is not None]
-    require(features, "No feature is left: every column is constant, sensitive, ignored or an identifier.")
+    require(features, NONE_LEFT)
     return features
 
 

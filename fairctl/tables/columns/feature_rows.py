@@ -9,7 +9,7 @@ from fairctl.base.arrays import Floats, Ints, pick
 from fairctl.base.errors import listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.tables.columns.categories import Categories
-from fairctl.tables.columns.features import Columns, read_features, row_count, take_rows
+from fairctl.tables.columns.features import NONE_LEFT, Columns, read_features, row_count, take_rows
 from fairctl.tables.columns.groups import Attribute
 from fairctl.tables.columns.weights import Weights
 from fairctl.tables.settings import FeatureSettings
@@ -87,6 +87,7 @@ def chosen_features(
         notes=notes,
         also=protected if use_sensitive else [],
     )
+    require(columns, NONE_LEFT)
     if screen and not named:
         columns = screen(columns)
     if settings.features and not named:

@@ -18,6 +18,7 @@ from fairctl.tables.table import Table, is_text, name_key
 Values: TypeAlias = Floats | Categories
 Columns: TypeAlias = dict[str, Values]
 
+NONE_LEFT = "No feature is left: every column is constant, sensitive, ignored or an identifier."
 _INDEX_NAME = re.compile(r"|unnamed: \d+|__index_level_\d+__|\.\.\.1")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|num|number|ref|reference|ssn|idx|row|pk)\.?$|^id[\W_]|^index$"
