@@ -63,7 +63,7 @@ def test_a_limit_takes_the_cheapest_that_clearly_meets_it_whichever_end_is_favou
     )
     for result in (high, low):
         ratios = [(own, own.get("impact_ratio", "sex")) for own in result.candidates]
-        meeting = [own for own, ratio in ratios if (ratio.value + ratio.low) / 2 >= 0.8]
+        meeting = [own for own, ratio in ratios if 0.3 * ratio.value + 0.7 * ratio.low >= 0.8]
         assert result.chosen.name == max(meeting, key=lambda own: own.get("auc").value).name
         assert result.chosen.get("impact_ratio", "sex").value >= 0.8
         assert result.parts == {"fitting": 4000, "choosing": 2000, "confirming": 2000}

@@ -64,11 +64,12 @@ def rule_for(scored: Scored, approve: float | None, settings: SearchSettings) ->
 
 
 def margin_for(*, dealt_alike: bool) -> float:
-    """The share of its interval by which a figure must clear a limit, to be likely to meet it on the next part.
+    """The share of its interval by which a figure must clear a limit, to be likely to meet it on other rows.
 
-    Parts that are dealt alike from one table differ about half as much as independent samples do.
+    Parts that are dealt alike from one table differ less than independent samples do. With only 0.5, though, a pick
+    that is confirmed still misses the limit on new rows about one time in ten.
     """
-    return 0.5 if dealt_alike else 1.0
+    return 0.7 if dealt_alike else 1.0
 
 
 def standing_of(rule: Rule, cost: Measure, checks: Sequence[Check], margin: float) -> Standing:
