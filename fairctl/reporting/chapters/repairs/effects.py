@@ -21,7 +21,7 @@ from fairctl.tables.columns.groups import group_label
 STUDY_ROWS = 200_000
 MOST_BOXES = 16
 BANDS = 20
-LEAST_BINS = 6
+LEAST_BINS = 12
 UNFAIRNESS = "unfairness (sum of w1)"
 FIGURES = {"auc": "AUC", "gini": "the Gini index", "mse": "mean squared error", "accuracy": "accuracy"}
 
@@ -90,18 +90,15 @@ def score_charts(examined: Examined, sample: Sample, stages: Mapping[str, Floats
     low, high = sample.scored.distribution.quantile(np.array([0.005, 0.99]))
     if not high - low > 1e-9 * abs(high):
         return charts
-
-    def curve(scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
-        # In fine bins, each bump of a small group's curve would be one person.
-        edges = np.linspace(low, high, 1 + np.clip(len(rows) // 3, LEAST_BINS, DENSITY_BINS))
-        return (edges[:-1] + edges[1:]) / 2, density(Distribution.of(scores[rows], pick(sample.weights, rows)), edges)
-
     for attribute, groups in sample.groups.items():
         members = dict(zip(map(group_label, groups.names), rows_by_code(groups.codes, len(groups.names)), strict=True))
         shown, remark = curve_groups(examined.audit, attribute, members)
         if not shown:
             continue
-        panels = {stage: {g: curve(scores, rows) for g, rows in shown.items()} for stage, scores in stages.items()}
+        # In fine bins, each bump of a small group's curve would be one person.
+        bins = np.clip(min(map(len, shown.values())) // 3, LEAST_BINS, DENSITY_BINS)
+        edges = np.linspace(low, high, bins + 1)
+        panels = {stage: _densities(scores, sample.weights, shown, edges) for stage, scores in stages.items()}
         charts += [
             Chart(
                 f"densities-{tag}{attribute}",
@@ -118,6 +115,14 @@ def score_charts(examined: Examined, sample: Sample, stages: Mapping[str, Floats
             ),
         ]
     return charts
+
+
+def _densities(scores: Floats, weights: Floats | None, members: Mapping[str, Ints], edges: Floats) -> Series:
+    middles = (edges[:-1] + edges[1:]) / 2
+    return {
+        group: (middles, density(Distribution.of(scores[rows], pick(weights, rows)), edges))
+        for group, rows in members.items()
+    }
 
 
 def _movement(sample: Sample, members: Mapping[str, Ints], score: str) -> Lines:
