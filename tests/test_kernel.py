@@ -87,3 +87,21 @@ def test_level_codes_are_as_far_apart_as_a_column_per_level(runner, numbers):
     np.testing.assert_allclose(points.distances_of_rows(np.zeros(300, int), np.arange(300)), cdist(wide[:1], wide)[0])
     deltas = [automatic_delta(m, np.random.default_rng(0), coded=coded) for m, coded in ((narrow, 2), (wide, 0))]
     assert deltas[0] == pytest.approx(deltas[1], rel=0.01)
+
+
+@pytest.mark.parametrize("coded", [0, 1])
+def test_the_earlier_points_within_a_reach_are_found_with_precise_distances(coded):
+    rng = np.random.default_rng(7)
+    positions, codes = np.unique(clumpy(rng, 1500, 30), axis=0), rng.integers(3, size=1500)
+    codes = codes[: len(positions)]
+    squares = cdist(positions, positions, "sqeuclidean") + 2 * coded * (codes[:, None] != codes)
+    kernel = Kernel(np.column_stack([positions, codes])[:, : 30 + coded], 5.0, np.float32, coded=coded)
+    rows = slice(len(positions) - 200, len(positions))
+    # Each reach lies midway in the widest gap between its point's nearest few, so that rounding settles nothing.
+    nearest = np.sort(squares[rows], axis=1)[:, 1:20]
+    widest = np.diff(nearest).argmax(axis=1)
+    reaches = (nearest[range(200), widest] + nearest[range(200), widest + 1]) / 2
+    first, second, found = kernel.earlier_within(rows, reaches)
+    expected = np.argwhere(np.tril(squares[rows] < reaches[:, None], rows.start - 1))
+    assert sorted(zip(first - rows.start, second, strict=True)) == list(map(tuple, expected))
+    np.testing.assert_allclose(found, squares[first, second], rtol=1e-4)

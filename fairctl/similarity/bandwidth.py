@@ -7,6 +7,8 @@ from fairctl.similarity.kernel import LEAST_EXPONENT, Kernel
 
 SAMPLE = 4000
 PROBES = 400
+SPREAD_POINTS = 200
+HALVINGS = 12
 NEAREST_SHARE = 0.01
 WEIGHT_SHARE = 0.9
 
@@ -20,7 +22,8 @@ def automatic_delta(coordinates: Floats, rng: np.random.Generator, *, coded: int
     edge = np.partition(distances, count - 1, axis=1)[:, count - 1, None]
     # Points tied with the last neighbour count too: no δ could tell them apart.
     near = np.flatnonzero(distances <= edge * (1 + 1e-6))
-    spread = float(np.median(distances[:, :200][np.isfinite(distances[:, :200])]))
+    some = distances[:, :SPREAD_POINTS]
+    spread = float(np.median(some[np.isfinite(some)]))
     excess = ((distances - distances.min(axis=1, keepdims=True)) / spread).astype(np.float32)
     weights = np.empty_like(excess)
 
@@ -30,8 +33,9 @@ def automatic_delta(coordinates: Floats, rng: np.random.Generator, *, coded: int
         nearest = np.bincount(near // len(sample), weights.ravel()[near], len(weights))
         return float(np.median(nearest / weights.sum(axis=1)))
 
+    # The log of δ, in units of the median distance.
     low, high = 0.0, 10.0
-    for _ in range(12):
+    for _ in range(HALVINGS):
         middle = (low + high) / 2
         low, high = (middle, high) if share_of_nearest(float(np.exp(middle))) < WEIGHT_SHARE else (low, middle)
     return float(f"{np.exp(high) / spread:.3g}")

@@ -45,9 +45,9 @@ class Exportable:
         )
         size, most = len((heading + text).encode()), query.dialect.most_bytes
         cure = "Give --knots FILE, and load that as a table" if query.has_knots else "Fit on fewer columns or groups"
-        require(
-            most is None or size < most, f"The query is {size / 1e6:.1f} MB, and {settings.dialect} takes 1 MB. {cure}."
-        )
+        if most is not None:
+            problem = f"The query is {size / 1e6:.1f} MB, and {settings.dialect} takes {most / 1e6:g} MB."
+            require(size < most, f"{problem} {cure}.")
         return Export(heading + text, query.knots_file)
 
     def to_sql(

@@ -18,7 +18,8 @@ class Lines:
     """Functions by number, each given as its knots and their heights. They go on at slope 1 past their ends."""
 
     def __init__(self, query: Query, lines: Mapping[int, tuple[Floats, Floats]]) -> None:
-        self._query, query.has_knots = query, True
+        self._query = query
+        query.has_knots = True
         rows = [(line, x, y) for line, (xs, ys) in lines.items() for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
         loaded = query.knots_table()
         knots = self._loaded(loaded, rows) if loaded else self._written_out(rows)

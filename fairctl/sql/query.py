@@ -25,6 +25,9 @@ class Step:
     joins: list[str] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
 
+    def selected(self) -> str:
+        return _listed([f"{expression} AS {name}" for name, expression in self.values.items()])
+
 
 class Query:
     def __init__(self, settings: QuerySettings, name: str, conventions: Conventions) -> None:
@@ -108,9 +111,8 @@ class Query:
     def _lateral(self, source: str, added: str) -> tuple[dict[str, str], str]:
         lines = ["SELECT t.*,", indented(added), f"FROM {source} t"]
         for step in self._steps:
-            values = _listed([f"{expression} AS {name}" for name, expression in step.values.items()])
             end = f"{self.dialect.fence}) {self.new_name('step')}"
-            lines += [*step.joins, f"{self.dialect.lateral} (SELECT", values, end]
+            lines += [*step.joins, f"{self.dialect.lateral} (SELECT", step.selected(), end]
         return {}, "\n".join(lines)
 
     def _stepwise(self, source: str, added: str) -> tuple[dict[str, str], str]:
@@ -118,8 +120,7 @@ class Query:
         if self.dialect.keeps_order and any(step.joins for step in self._steps):
             order = [f"ORDER BY {self.let('position', 'ROW_NUMBER() OVER ()')}"]
         for step in self._steps:
-            values = _listed([f"{expression} AS {name}" for name, expression in step.values.items()])
-            lines = ["SELECT t.*,", values, f"FROM {source} t", *step.joins, self.dialect.fence]
+            lines = ["SELECT t.*,", step.selected(), f"FROM {source} t", *step.joins, self.dialect.fence]
             source = self.new_name("step")
             tables[source] = "\n".join(filter(None, lines))
         working = _listed([name for step in self._steps for name in step.values])
