@@ -3,11 +3,12 @@ import polars as pl
 import pytest
 from helpers import GERMAN, GERMAN_ROLES, ROOT
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import fairctl
 from fairctl.comparing.pooling import pooled
 from fairctl.metrics.record import placed
-from fairctl.models.folds import stratified_folds
+from fairctl.models.folds import held_shares
 from fairctl.stats.estimate import Estimate
 
 
@@ -40,5 +41,24 @@ def test_a_version_2_comparison_opens():
 
 def test_amounts_are_dealt_out_evenly():
     amounts = np.random.default_rng(0).lognormal(size=4000)
-    means = pl.DataFrame({"fold": stratified_folds(amounts, 4, 0), "log": np.log(amounts)}).group_by("fold").mean()
-    assert np.ptp(means["log"].to_numpy()) < 0.003
+    means = [np.average(np.log(amounts), weights=held) for held in held_shares(amounts, None, 4, 0)]
+    assert np.ptp(means) < 0.003
+
+
+def test_folds_deal_out_the_people_in_a_table_of_counts():
+    rng = np.random.default_rng(3)
+    band = rng.integers(4, size=8000)
+    people = pl.DataFrame({"band": band, "area": rng.choice(list("pqr"), 8000), "y": rng.random(8000) < (band + 1) / 5})
+    cells = people.group_by(pl.all()).len("n").sort(pl.all())
+    expected = roc_auc_score(people["y"], band)
+    auc = fairctl.compare(cells, label="y", count="n").get("auc", score="lr")
+    assert auc.value == pytest.approx(expected, abs=0.01) and 0.002 < auc.deviation < 0.03
+    budgeted = fairctl.train(cells, label="y", count="n", max_auc_loss=0.005)
+    assert budgeted.trade_off[0]["auc"] == pytest.approx(expected, abs=0.01)
+    np.testing.assert_allclose(sum(held_shares(cells["y"].to_numpy() * 1.0, cells["n"].to_numpy() * 1.0, 5, 0)), 1)
+
+
+def test_a_target_without_the_weight_column_gets_a_note():
+    german = pl.read_csv(GERMAN)
+    result = fairctl.compare(german[:700].with_columns(w=2), target=german[700:], weight="w", **GERMAN_ROLES)
+    assert any("The target has no column 'w'" in note.text for note in result.notes)

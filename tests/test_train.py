@@ -92,10 +92,12 @@ def test_one_reordered_unlabelled_row_scores_as_in_the_file(german, german_model
     assert scores_of(row.select(reversed(row.columns)), german_model)[0] == scores_of(german, german_model)[17]
 
 
-def test_count_three_is_three_copies_and_count_zero_is_none(german):
+@pytest.mark.parametrize("shifted", [False, True])
+def test_count_three_is_three_copies_and_count_zero_is_none(german, shifted):
     weights = np.random.default_rng(2).choice([0, 1, 3], 1000)
-    weighted = fairctl.train(german.with_columns(w=weights), count="w", **GERMAN_ROLES)
-    copied = fairctl.train(german[np.repeat(np.arange(1000), weights)], **GERMAN_ROLES)
+    options = GERMAN_ROLES | {"target": german.filter(age_group="over 25") if shifted else None}
+    weighted = fairctl.train(german.with_columns(w=weights), count="w", **options)
+    copied = fairctl.train(german[np.repeat(np.arange(1000), weights)], **options)
     np.testing.assert_allclose(scores_of(german, weighted), scores_of(german, copied), atol=1e-5)
 
 

@@ -1,10 +1,9 @@
 """The plain model, IFDA and IFRT side by side, on rows that none of them was trained on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from fairctl.base.arrays import Ints
+from fairctl.base.arrays import Floats
 from fairctl.base.errors import quoted, require
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
@@ -14,18 +13,17 @@ from fairctl.comparing.result import Comparison
 from fairctl.comparing.settings import MOST_FOLDS, CompareSettings
 from fairctl.metrics.record import Metric
 from fairctl.models.finetune import tuned
-from fairctl.models.folds import stratified_folds
+from fairctl.models.folds import held_shares
 from fairctl.models.paper import procedure_for
 from fairctl.models.plain import plain_regression
 from fairctl.models.plan import Plan, read_training
 from fairctl.models.procedure import Procedure
-from fairctl.models.rows import family_labels, new_rows
+from fairctl.models.rows import family_labels, new_rows, target_weights
 from fairctl.models.structure import Structure
 from fairctl.models.training import Problem
 from fairctl.tables.columns.categories import BLANK, categories
 from fairctl.tables.columns.feature_rows import FeatureRows
 from fairctl.tables.columns.groups import read_attributes
-from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 from fairctl.tables.table import Table
 
@@ -43,11 +41,9 @@ def compare(data: Data, settings: CompareSettings) -> Comparison:
             test = _target_rows(settings.target, structure, plan, settings, notes)
             folds = [contest.held(rows.with_weight(), test, structure, shifted=True)]
         else:
-            assigned, folds = _folds(table, rows, settings), []
-            for fold in range(int(assigned.max()) + 1):
-                source, test = (
-                    rows.take(np.flatnonzero(side)).with_weight() for side in (assigned != fold, assigned == fold)
-                )
+            folds = []
+            for held in _held_shares(table, rows, settings):
+                source, test = rows.portion(1 - held), rows.portion(held)
                 own = procedure.structure(source, plan, runner, Notes()) if procedure.SPLITS_FIRST else structure
                 folds.append(contest.held(source, test, own, shifted=False))
         metrics, tests = (folds[0], []) if len(folds) == 1 else pooled(folds, as_in_paper=procedure.IS_PAPER)
@@ -100,18 +96,18 @@ def _target_rows(data: Data, structure: Structure, plan: Plan, settings: Compare
     if plan.exposure:
         # Without it, the labels would be taken for rates.
         table.resolve(plan.exposure)
-    weights = read_weights(table, settings, optional=True)
+    weights = target_weights(table, settings, notes)
     labels = family_labels(table, plan.label, plan.positive, plan.family, weights)[0]
     return replace(new_rows(structure.shapes, table, weights, notes), labels=labels, groups=groups).with_weight()
 
 
-def _folds(table: Table, rows: FeatureRows, settings: CompareSettings) -> Ints:
+def _held_shares(table: Table, rows: FeatureRows, settings: CompareSettings) -> Iterable[Floats]:
     column = settings.fold_column
     if column is None:
-        return stratified_folds(rows.outcomes, settings.folds, settings.seed)
+        return held_shares(rows.outcomes, rows.counts, settings.folds, settings.seed)
     settings.refuse("cannot be used with --fold-column", "folds")
     found = categories(table, column, most=MOST_FOLDS)
     if BLANK in found.names:
         raise table.error(column, found.first_row(len(found.names) - 1), "the fold is missing.")
     require(len(found.names) >= 2, f"Column {quoted(column)} names one fold only.")
-    return found.codes
+    return ((found.codes == fold) * 1.0 for fold in range(len(found.names)))

@@ -1,12 +1,14 @@
 """Choosing the strength from an accuracy budget, on held-back rows."""
 
+from itertools import islice
+
 import numpy as np
 
-from fairctl.base.arrays import Bools
+from fairctl.base.arrays import Floats
 from fairctl.models.engine.laplacian import Links
 from fairctl.models.engine.regression import Regression
 from fairctl.models.figures import performance
-from fairctl.models.folds import stratified_folds
+from fairctl.models.folds import held_shares
 from fairctl.models.history import Measurements
 
 STRENGTHS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
@@ -19,10 +21,10 @@ TOLERANCE = 1e-9
 class _Trial:
     """A fit on three quarters of the rows, scored on the rest."""
 
-    def __init__(self, whole: Regression, links: Links, held: Bools) -> None:
-        self._regression = whole.take(np.flatnonzero(~held))
-        self._held = whole.predictor.take(np.flatnonzero(held))
-        self._labels, self._weights = whole.labels[held], whole.weights[held]
+    def __init__(self, whole: Regression, links: Links, held: Floats) -> None:
+        rows = np.flatnonzero(held)
+        self._regression, self._held = whole.portion(1 - held), whole.predictor.take(rows)
+        self._labels, self._weights = whole.labels[rows], (whole.weights * held)[rows]
         # The graph holds no labels, so the held-back rows may stay in it.
         self._links = links
         self._last = self._regression.plain.theta
@@ -43,9 +45,11 @@ def strength_within(
     budget: float, metric: str, regression: Regression, links: Links, seed: int
 ) -> tuple[float, list[Measurements]]:
     """The greatest strength tried that costs at most `budget` of the metric, and the figures of each one tried."""
-    folds = stratified_folds(regression.labels, FOLDS, seed)
+    people = len(regression.labels) if regression.counts is None else regression.counts.sum()
     # A quarter of a small table is too noisy to judge by, so each quarter takes a turn.
-    trials = [_Trial(regression, links, folds == fold) for fold in range(1 if len(folds) >= ONE_FOLD_ROWS else FOLDS)]
+    turns = 1 if people >= ONE_FOLD_ROWS else FOLDS
+    quarters = held_shares(regression.labels, regression.counts, FOLDS, seed)
+    trials = [_Trial(regression, links, held) for held in islice(quarters, turns)]
     tried: dict[float, Measurements] = {}
 
     def affordable(strength: float) -> bool:

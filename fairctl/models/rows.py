@@ -11,7 +11,8 @@ from fairctl.tables.columns.encoding import warn_of_surprises
 from fairctl.tables.columns.feature_rows import FeatureRows, weighted_rows
 from fairctl.tables.columns.labels import classes
 from fairctl.tables.columns.numbers import numbers, read_numbers
-from fairctl.tables.columns.weights import Weights
+from fairctl.tables.columns.weights import Weights, read_weights
+from fairctl.tables.settings import WeightSettings
 from fairctl.tables.table import Table
 
 AMOUNTS = "If it is a count or an amount, give --family poisson, gamma, tweedie or gaussian."
@@ -53,6 +54,14 @@ def _refuse_amounts(table: Table, name: str) -> None:
     if reading.strays is None and (len(distinct) > 3 or distinct.tolist() == [0, 1, 2]):
         row = int((reading.values == distinct[2]).argmax())
         raise table.error(name, row, f"{distinct[2]:g} is a third value, and classes have two. {AMOUNTS}")
+
+
+def target_weights(table: Table, settings: WeightSettings, notes: Notes) -> Weights:
+    """A target need not have the columns that weight the training rows."""
+    for name in settings.weight_columns:
+        if not table.has(name):
+            notes.note(f"The target has no column {quoted(name)}, so it is taken as 1 in every row there.")
+    return read_weights(table, settings, optional=True)
 
 
 def new_rows(shapes: Shapes, table: Table, weights: Weights, notes: Notes) -> FeatureRows:

@@ -23,8 +23,9 @@ class Shift:
 
 
 def pooled(source: FeatureRows, target: FeatureRows) -> FeatureRows:
-    """The source's rows and then the target's, labelled 0 and 1. A row of either weighs the same on average."""
-    weights = np.concatenate([source.weights, target.weights * source.weights.mean() / target.weights.mean()])
+    """The source's rows and then the target's, labelled 0 and 1. A person in either weighs the same on average."""
+    of_source, of_target = (rows.weights.sum() / rows.people for rows in (source, target))
+    weights = np.concatenate([source.weights, target.weights * (of_source / of_target)])
     sides = np.repeat([0.0, 1.0], [len(source), len(target)])
     counts = np.concatenate([np.ones(len(rows)) if rows.counts is None else rows.counts for rows in (source, target)])
     return FeatureRows(stacked(source.columns, target.columns), weights, sides, counts)
@@ -41,6 +42,7 @@ def covariate_shift(shapes: Shapes, both: FeatureRows, runner: Runner, *, linear
     own = odds[~in_target]
     ratios = np.exp(own - own.max()) + 1e-12
     # Clipping at √n times the mean bounds the variance, and its bias vanishes as n grows (Ionides, 2008).
-    ratios = np.minimum(ratios, np.sqrt(len(source)) * np.average(ratios, weights=source))
+    people = len(source) if both.counts is None else both.counts[~in_target].sum()
+    ratios = np.minimum(ratios, np.sqrt(people) * np.average(ratios, weights=source))
     confused = np.average(own > 0, weights=source) + np.average(odds[in_target] <= 0, weights=target)
     return Shift(ratios / np.average(ratios, weights=source), min(1.0, float(confused)))

@@ -9,12 +9,11 @@ from fairctl.models.history import Measurements
 from fairctl.models.model import Model
 from fairctl.models.paper import procedure_for
 from fairctl.models.plan import Plan, read_training
-from fairctl.models.rows import new_rows
+from fairctl.models.rows import new_rows, target_weights
 from fairctl.models.settings import TrainSettings
 from fairctl.models.structure import Structure
 from fairctl.models.training import Problem
 from fairctl.tables.columns.feature_rows import FeatureRows
-from fairctl.tables.columns.weights import read_weights
 from fairctl.tables.io.source import Data, open_table
 
 
@@ -47,7 +46,7 @@ def train(data: Data, settings: TrainSettings) -> Model:
 
 def _target_rows(data: Data, structure: Structure, plan: Plan, settings: TrainSettings, notes: Notes) -> FeatureRows:
     table = open_table(data, [*structure.shapes.columns, *settings.weight_columns], notes).read_as(plan.conventions)
-    return new_rows(structure.shapes, table, read_weights(table, settings, optional=True), notes).with_weight()
+    return new_rows(structure.shapes, table, target_weights(table, settings, notes), notes).with_weight()
 
 
 def _budget(settings: TrainSettings) -> tuple[str, float | None]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, pick
+from fairctl.base.arrays import Floats, pick
 from fairctl.base.runner import Runner
 from fairctl.models.engine.design import Design
 from fairctl.models.engine.objective import Deviance, Predictor, Quadratic, Sum, Term, null_fit
@@ -57,7 +57,7 @@ class Regression:
     ) -> None:
         self.shapes, self.family, self.labels, self.weights = shapes, family, labels, weights
         self.predictor = Predictor(design, family, family.unit(labels, weights), offset)
-        self._controls, self._counts = controls, counts
+        self._controls, self.counts = controls, counts
         self._stiffness = np.full(len(shapes.terms), np.nan if stiffness is None else stiffness, dtype=float)
         fitted = self.predictor
         if controls is not None:
@@ -89,17 +89,18 @@ class Regression:
         objective = Sum(self.plain.objective, *terms)
         return self._minimised(objective, self.plain.theta if start is None else start, "Fitting", tolerance)
 
-    def take(self, rows: Ints) -> "Regression":
-        """The same problem on some of the rows, with the smoothness that all of them gave."""
+    def portion(self, shares: Floats) -> "Regression":
+        """The same problem on a share of each row's people, with the smoothness that all of them gave."""
+        rows = np.flatnonzero(shares)
         return Regression(
             self.shapes,
             self.predictor.design.take(rows),
             self.family,
             self.labels[rows],
-            self.weights[rows],
+            (self.weights * shares)[rows],
             offset=pick(self.predictor.offset, rows),
             controls=pick(self._controls, rows),
-            counts=pick(self._counts, rows),
+            counts=None if self.counts is None else (self.counts * shares)[rows],
             stiffness=self.wiggle.stiffness,
         )
 
@@ -150,7 +151,7 @@ class Regression:
             return Noise(1 / self.effective_rows)
         linear, shares = self.loss.predictor.linear(theta), self.loss.shares
         pulls = shares * self.family.loss(self.labels, linear)[1]
-        variance = float(pulls @ (pulls if self._counts is None else pulls / self._counts))
+        variance = float(pulls @ (pulls if self.counts is None else pulls / self.counts))
         return Noise(variance / float(shares @ self.family.curvature(self.labels, linear)), self.effective_rows)
 
     def _minimised(self, objective: Term, start: Floats, step: str, tolerance: float | None) -> Fit:

@@ -1,7 +1,7 @@
 """Rows as a model sees them: parsed features, weights and, for training, labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,11 @@ class FeatureRows:
     def with_weight(self) -> "FeatureRows":
         """Rows of weight 0 take no part in a fit."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
+
+    def portion(self, shares: Floats) -> "FeatureRows":
+        """A share of each row's people, without the rows that are left with no weight."""
+        counts = None if self.counts is None else np.rint(self.counts * shares)
+        return replace(self, weights=self.weights * shares, counts=counts).with_weight()
 
     @property
     def people(self) -> int:
