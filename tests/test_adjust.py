@@ -303,3 +303,13 @@ def test_no_cut_off_is_assumed_for_an_adjustment_that_was_fitted_for_another(usu
     own = adjusted(favourable="high", approve=0.2).fitted
     assumed = [fairctl.mitigate(OLD, transport=fitted).changes.assumed_cut_off for fitted in (usual.fitted, own)]
     assert assumed == [0.5, None]
+
+
+def test_a_table_of_counts_holds_back_people_and_not_whole_rows():
+    coarse = NEW.drop("tenure").with_columns(pl.col("income").round().clip(-1, 2))
+    people = coarse.with_columns(pl.col("score").mean().over("income", "job"))
+    counts = people.group_by(people.columns, maintain_order=True).len("n")
+    options = {"features": "income,job", "label": "repaid"}
+    rows, counted = adjusted(people, **options), adjusted(counts, count="n", **options)
+    assert counted.fitted.kept[0].held_out == pytest.approx(rows.fitted.kept[0].held_out, abs=0.1)
+    assert figure(counted, "after", "auc") == pytest.approx(figure(rows, "after", "auc"), abs=0.02)

@@ -43,8 +43,6 @@ def one_row_each(population: Population) -> Population:
         return population
     require(counts.sum() <= MOST_PEOPLE, f"A search takes at most {MOST_PEOPLE:,} people. Use --weight for --count.")
     rows = np.repeat(np.arange(len(counts)), counts.astype(np.int64))
-    people, each = population.take(rows), 1 / counts[rows]
-    cohorts = [replace(own.scaled(each), counts=None) for own in people.cohorts]
-    weights = people.weights / counts[rows]
-    scored = replace(people.scored, weights=None if (weights == 1).all() else weights, counts=None)
-    return replace(people, scored=scored, cohorts=cohorts)
+    people = population.portions(rows, np.ones(len(rows)))
+    scored = replace(people.scored, weights=None if (people.weights == 1).all() else people.weights, counts=None)
+    return replace(people, scored=scored, cohorts=[replace(own, counts=None) for own in people.cohorts])

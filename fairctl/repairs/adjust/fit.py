@@ -37,9 +37,9 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     def trial(rows: Population) -> Adjustment:
         return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]
 
-    rows, fair = held_back(population, trial, settings.seed)
+    held, fair = held_back(population, trial, settings.seed)
     asked = [goal.epsilon if goal.w1 is None else None for goal in goals]
-    return with_figures(adjustment, table, population, population.take(rows), fair, asked, settings)
+    return with_figures(adjustment, table, population, held, fair, asked, settings)
 
 
 def _aimed_again(

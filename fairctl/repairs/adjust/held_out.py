@@ -26,17 +26,28 @@ ONE_FOLD_ROWS = 20_000
 GAP_OF = {"equal-opportunity": "equal_opportunity_gap", "equalized-odds": "equalized_odds_gap"}
 
 
-def held_back(population: Population, fit: Callable[[Population], Adjustment], seed: int) -> tuple[Ints, Floats]:
+def held_back(population: Population, fit: Callable[[Population], Adjustment], seed: int) -> tuple[Population, Floats]:
     """Some rows, and the fair score that each gets from a fit on the other three quarters."""
-    folds = np.random.default_rng(seed).permutation(len(population)) % FOLDS
+    population, folds = _dealt(population, np.random.default_rng(seed))
     # A quarter of a small table is too noisy to judge by, so each quarter takes a turn.
-    turns = 1 if len(population) >= ONE_FOLD_ROWS else FOLDS
+    turns = 1 if population.scored.people >= ONE_FOLD_ROWS else FOLDS
     fair = np.zeros(len(population))
     for fold in range(turns):
         adjustment, held = fit(population.take(np.flatnonzero(folds != fold))), np.flatnonzero(folds == fold)
         rows = population.take(held)
         fair[held] = adjustment.fair_scores(rows.scores, rows.columns)
-    return np.flatnonzero(folds < turns), fair[folds < turns]
+    return population.take(np.flatnonzero(folds < turns)), fair[folds < turns]
+
+
+def _dealt(population: Population, rng: np.random.Generator) -> tuple[Population, Ints]:
+    """Rows, and the fold of each. With --count a row is split, since it may hold all the people of one kind."""
+    folds, counts = rng.permutation(len(population)) % FOLDS, population.scored.counts
+    if counts is None:
+        return population, folds
+    people = rng.multinomial(counts.astype(np.int64) - 1, np.full(FOLDS, 1 / FOLDS))
+    people[np.arange(len(folds)), folds] += 1
+    rows, folds = np.nonzero(people)
+    return population.portions(rows, people[rows, folds] * 1.0), folds
 
 
 def with_figures(

@@ -61,6 +61,14 @@ class Population:
             strata=self.strata and replace(self.strata, codes=self.strata.codes[rows]),
         )
 
+    def portions(self, rows: Ints, people: Floats) -> Self:
+        """With --count: for each of these rows, which may repeat, so many of its people."""
+        part = self.take(rows)
+        assert part.scored.counts is not None
+        scored = replace(part.scored, weights=part.weights * people / part.scored.counts, counts=people)
+        cohorts = [replace(own.scaled(people / part.scored.counts), counts=people) for own in part.cohorts]
+        return replace(part, scored=scored, cohorts=cohorts)
+
     def thinned(self, most: int, seed: int) -> Self:
         """About this many rows, weighted to stand for all. Half are drawn by group, to keep small groups."""
         if len(self) <= most:
