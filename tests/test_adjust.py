@@ -305,6 +305,11 @@ def test_no_cut_off_is_assumed_for_an_adjustment_that_was_fitted_for_another(usu
     assert assumed == [0.5, None]
 
 
+def test_a_level_that_gives_the_attribute_away_is_found_among_counts():
+    frame = OLD.with_columns(n=pl.when(sex="F", job="trade").then(1).otherwise(100))
+    assert "where 'trade' all but gives away 'sex'" in texts(adjusted(frame, count="n"))
+
+
 def test_a_table_of_counts_holds_back_people_and_not_whole_rows():
     coarse = NEW.drop("tenure").with_columns(pl.col("income").round().clip(-1, 2))
     people = coarse.with_columns(pl.col("score").mean().over("income", "job"))

@@ -56,7 +56,7 @@ def _searched(inputs: SearchInputs, runner: Runner) -> Search:
     if best is not None:
         picked, audit = confirmer.judged(best, None if already_met else frontier.adjustments[best.name])
         metrics += [] if already_met else _recorded(audit, picked.name, inputs)
-        warn_of_telling_levels(picked.leaning, parts.fitting.columns, parts.fitting.groups, notes)
+        warn_of_telling_levels(picked.leaning, parts.fitting.columns, parts.fitting.groups, None, notes)
     verdict = "already-met" if already_met else _verdict(picked, frontier.candidates, confirmer)
     chosen = picked if verdict in ("found", "already-met") else None
 

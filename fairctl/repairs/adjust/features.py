@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from fairctl.base.arrays import tally
+from fairctl.base.arrays import Floats, tally
 from fairctl.base.errors import InputError, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.metrics.scored import Scored
@@ -75,7 +75,7 @@ def strata_columns(table: Table, settings: MitigateSettings) -> list[str]:
 
 
 def warn_of_telling_levels(
-    leaning: Sequence[Leaning], columns: Columns, groups: Mapping[str, Groups], notes: Notes
+    leaning: Sequence[Leaning], columns: Columns, groups: Mapping[str, Groups], people: Floats | None, notes: Notes
 ) -> None:
     """To a row with such a level, reading the feature is as good as reading the attribute."""
     for own, (attribute, found) in product(leaning, groups.items()):
@@ -83,7 +83,8 @@ def warn_of_telling_levels(
         if own.share < LEANED_ON or not isinstance(values, Categories) or not isinstance(found, Categories):
             continue
         pairs = values.codes.astype(np.intp) * len(found.names) + found.codes
-        counts = tally(pairs, len(values.names) * len(found.names)).reshape(len(values.names), -1)[:, : found.known]
+        counts = tally(pairs, len(values.names) * len(found.names), people)
+        counts = counts.reshape(len(values.names), -1)[:, : found.known]
         sizes, minorities = counts.sum(axis=1), counts.sum(axis=0) < 0.9 * counts.sum()
         telling = (sizes >= TELLING_ROWS) & (counts[:, minorities].max(axis=1, initial=0) >= 0.99 * sizes)
         if levels := [name for name, tells in zip(values.names, telling, strict=True) if tells]:

@@ -32,7 +32,7 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
         own.remark(notes)
     if adjustment.cap is not None:
         _warn_of_cap(adjustment, attained, population, notes)
-    warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, notes)
+    warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, population.scored.counts, notes)
 
     def trial(rows: Population) -> Adjustment:
         return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]
