@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from sklearn.metrics import log_loss, mean_tweedie_deviance
 
 from fairctl.base.notes import Notes
-from fairctl.models.engine import objective, parts
+from fairctl.models.engine import curvature, parts
 from fairctl.models.engine.laplacian import Laplacian
 from fairctl.models.engine.objective import Conviction, Predictor, Quadratic, Sum
 from fairctl.models.engine.regression import Regression
@@ -103,14 +103,15 @@ def test_the_design_is_its_dense_matrix(runner, monkeypatch, ratio):
     np.testing.assert_allclose(design.set_sums(rows, sets, weights, 4), expected, atol=1e-11)
 
 
-def test_a_costly_curvature_has_five_digits_and_is_nowhere_negative(runner, monkeypatch):
+@pytest.mark.parametrize("weight", [3.3e-5, 0.1, 0.7])
+def test_a_costly_curvature_is_near_and_nowhere_negative_even_where_sums_round_alike(runner, monkeypatch, weight):
     rng = np.random.default_rng(9)
-    columns, weights = {name: rng.normal(size=20_000) for name in "abcd"}, rng.random(20_000)
-    design = Shapes.learn(columns, None, Notes(), most_knots=8).design(columns, runner)
-    exact = design.gram(weights)
+    columns = {f"c{k}": Categories(list("abc"), rng.choice(3, 6000, p=[0.8, 0.15, 0.05])) for k in range(60)}
+    design, weights = Shapes.learn(columns, None, Notes()).design(columns, runner), np.full(6000, weight)
+    exact = design.gram(weights, precise=True)
     monkeypatch.setattr("fairctl.models.engine.design.COSTLY", 0)
     rough = design.gram(weights)
-    np.testing.assert_allclose(rough, exact, rtol=1e-5)
+    np.testing.assert_allclose(rough, exact, rtol=2e-3)
     assert (rough != exact).any() and np.linalg.eigvalsh(rough).min() > 0
 
 
@@ -135,7 +136,7 @@ def test_gradients_are_finite_differences_and_curvatures_are_dense_ones(runner, 
     graph = (
         sampled_graph(points, 5.0, runner, rng, anchors=30, edges=500) if sampled else exact_graph(points, 5.0, runner)
     )
-    monkeypatch.setattr(objective, "CURVATURE_ROWS", (10**9, 10**9))
+    monkeypatch.setattr(curvature, "CURVATURE_ROWS", (10**9, 10**9))
     penalty = Laplacian(regression.predictor, graph, 3.0)
     along = rng.normal(size=shapes.size)
     bend = (
@@ -209,7 +210,7 @@ def test_sampled_curvature_finds_the_same_optimum_even_for_a_level_of_three_rows
         return regression.loss.sample is regression.loss, shapes.linear(columns, regression.plain.theta)
 
     whole, exact = fit()
-    monkeypatch.setattr(objective, "CURVATURE_ROWS", (500, 500))
+    monkeypatch.setattr(curvature, "CURVATURE_ROWS", (500, 500))
     also_whole, sampled = fit()
     assert whole and not also_whole
     np.testing.assert_allclose(sampled, exact, atol=0.002)
@@ -218,7 +219,7 @@ def test_sampled_curvature_finds_the_same_optimum_even_for_a_level_of_three_rows
 def test_the_sample_does_not_follow_a_column_simulated_with_a_usual_seed():
     for seed in (0, 1, 42):
         weights = np.random.default_rng(seed).uniform(0.1, 1, 50_000)
-        rows, chances = objective.drawn(weights, 10_000)
+        rows, chances = curvature.drawn(weights, 10_000)
         assert (weights[rows] / chances).sum() == pytest.approx(weights.sum(), rel=0.03)
 
 

@@ -17,10 +17,10 @@ from fairctl.models.folds import held_shares
 from fairctl.models.paper import procedure_for
 from fairctl.models.plain import plain_regression
 from fairctl.models.plan import Plan, read_training
+from fairctl.models.problem import Problem
 from fairctl.models.procedure import Procedure
 from fairctl.models.rows import family_labels, new_rows, target_weights
 from fairctl.models.structure import Structure
-from fairctl.models.training import Problem
 from fairctl.tables.columns.categories import BLANK, categories
 from fairctl.tables.columns.feature_rows import FeatureRows
 from fairctl.tables.columns.groups import read_attributes

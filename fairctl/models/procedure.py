@@ -12,7 +12,7 @@ from fairctl.models.engine.laplacian import Links, Neighbourhood, neighbourhood
 from fairctl.models.engine.objective import Term
 from fairctl.models.engine.regression import Regression, rescaled
 from fairctl.models.engine.solver import Solution
-from fairctl.models.evening import evened, kept_even
+from fairctl.models.epsilon import evened, kept_even
 from fairctl.models.history import Measurements, ParityRecord
 from fairctl.models.model import Model, TrainedState
 from fairctl.models.plan import Linking, Plan

@@ -9,10 +9,10 @@ from fairctl.models.history import Measurements
 from fairctl.models.model import Model
 from fairctl.models.paper import procedure_for
 from fairctl.models.plan import Plan, read_training
+from fairctl.models.problem import Problem
 from fairctl.models.rows import new_rows, target_weights
 from fairctl.models.settings import TrainSettings
 from fairctl.models.structure import Structure
-from fairctl.models.training import Problem
 from fairctl.tables.columns.feature_rows import FeatureRows
 from fairctl.tables.io.source import Data, open_table
 

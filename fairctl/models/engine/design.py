@@ -16,8 +16,10 @@ SPARSE_RATIO = 16
 """A dense tile wastes most of its arithmetic, and still wins until a row has this many columns for each entry."""
 COSTLY = 5e8
 """XᵀWX only steers a fit. Above this much arithmetic, it is taken in float32 unless it must be `precise`."""
-ROUNDING = 2e-6
-"""A product in float32 adds this share to its diagonal, so that rounding cannot make it negative in any direction."""
+ROUNDING = 2e-7
+"""Such a product adds this share to its diagonal, times the root of its size, so that it is nowhere negative."""
+JITTER = 1e-3
+"""It also varies its lines' weights by this share. Sums of equal numbers round the same way, many times over."""
 
 
 def even_blocks(length: int) -> list[slice]:
@@ -119,16 +121,19 @@ class Design:
         single = self.costly and not precise and not sparse and all(isinstance(part, Coded) for part in self.parts)
 
         def piece(block: slice) -> Floats:
+            entries = entries_of(block)
             if sparse:
-                return self._sparse_square(entries_of(block))
-            tile = self._tile(entries_of(block), np.float32 if single else np.float64)
+                return self._sparse_square(entries)
+            if single:
+                entries.values[:] *= 1 + JITTER * np.sin(np.arange(entries.lines))
+            tile = self._tile(entries, np.float32 if single else np.float64)
             return tile @ tile.T
 
         total = np.zeros((self.size, self.size))
         for square in self.runner.map(piece, blocks(lines, self._height(4 * per_line if sparse else self.size))):
             total += square
         if single:
-            total[np.diag_indices(self.size)] *= 1 + ROUNDING
+            total[np.diag_indices(self.size)] *= 1 + ROUNDING * np.sqrt(max(self.size, 100))
         return total
 
     def _sparse_square(self, entries: Entries) -> Floats:

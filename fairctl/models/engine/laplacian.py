@@ -6,7 +6,8 @@ import numpy as np
 
 from fairctl.base.arrays import Floats, Ints, pick, sample_rows
 from fairctl.base.runner import Runner
-from fairctl.models.engine.objective import KeptCurvature, Predictor, drawn, rarity, sample_size
+from fairctl.models.engine.curvature import KeptCurvature, drawn, rarity, sample_size
+from fairctl.models.engine.objective import Predictor
 from fairctl.similarity.bandwidth import automatic_delta
 from fairctl.similarity.graph import Graph, SampledGraph, similarity_graph
 from fairctl.similarity.points import Points

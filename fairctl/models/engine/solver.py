@@ -46,10 +46,10 @@ def gauss_newton(
     solution = Solution([theta], [loss], converged=False)
     inverse, age = inverted(objective.curvature(theta) if curvature is None else curvature), 0
     for step in range(1, most_steps + 1):
-        direction = -inverse @ gradient
+        direction = -(inverse @ gradient)
         promise = -float(gradient @ direction)
         # The first step is taken even if it is short, so that a small change in a penalty still shows in the fit.
-        if promise < (tolerance if step > 1 else min(tolerance, TOLERANCE)):
+        if abs(promise) < (tolerance if step > 1 else min(tolerance, TOLERANCE)):
             solution.converged = True
             break
         for halvings in range(40):
@@ -59,7 +59,7 @@ def gauss_newton(
             if new_loss <= loss - 1e-4 * promise / 2**halvings + 1e-13 * (1 + abs(loss)):
                 break
         else:
-            solution.converged = promise < 1e5 * tolerance
+            solution.converged = abs(promise) < 1e5 * tolerance
             break
         change = new_gradient - gradient
         theta, loss, gradient, age = theta + move, new_loss, new_gradient, age + 1
