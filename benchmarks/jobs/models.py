@@ -26,8 +26,10 @@ def train():
 
 
 def train_options():
+    command = f"fairctl train {ADULT} {ADULT_ROLES} -o trained.json"
+    default = shell(command)
     for options in ("--strength 0", "--shape linear", "--interactions 10", "--epsilon sex=0.3", "--max-auc-loss 0.01"):
-        line(f"`train {options}`, Adult", shell(f"fairctl train {ADULT} {ADULT_ROLES} {options} -o trained.json"))
+        line(f"`train {options}`, Adult", shell(f"{command} {options}"), "the default", default)
 
 
 def paper():

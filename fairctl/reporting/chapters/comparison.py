@@ -1,6 +1,6 @@
 """The page for a comparison of training methods."""
 
-from fairctl.comparing.layout import comparison_sections, comparison_sentences
+from fairctl.comparing.layout import comparison_sentences
 from fairctl.comparing.result import Comparison
 from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.reporting.charts import Chart, Dots
@@ -12,7 +12,7 @@ def comparison_contents(result: Comparison) -> Contents:
         "lr is the model with no fairness penalty. ifda also smooths over the new rows while it trains; "
         "ifrt is trained first and then fine-tuned on them."
     )
-    part = Part("Methods compared", intro, tables=comparison_sections(result), sentences=comparison_sentences(result))
+    part = Part("Methods compared", intro, tables=result.sections(), sentences=comparison_sentences(result))
     for name in ("auc", "gini", "deviance", "roughness", "fnr", "nfg"):
         found = [result.get(name, score=score) for score in result.scores]
         if any(metric and metric.value is not None for metric in found):
