@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from operator import call, methodcaller
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +11,17 @@ import numpy as np
 from fairctl.auditing.groupings import Grouping, require_reference
 from fairctl.base.arrays import Ints, tally
 from fairctl.base.runner import Runner
+from fairctl.metrics.batch import Batch
 from fairctl.metrics.chance import Chance
 from fairctl.metrics.disparity import Group, compare_rates, standardised_gap
-from fairctl.metrics.groups import compare_distances, measure_groups
-from fairctl.metrics.performance import Profile, profile
+from fairctl.metrics.groups import compare_distances, measure_groups, prepare_for_groups
+from fairctl.metrics.performance import Profile, profiles
 from fairctl.metrics.rates import KINDS, decision_kinds
 from fairctl.metrics.record import Metric, placed
 from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts
 from fairctl.stats.estimate import Estimate, undefined
-from fairctl.stats.runs import CHUNK, Runs
+from fairctl.stats.runs import CHUNK, Runs, packed
 
 if TYPE_CHECKING:
     from fairctl.tables.columns.segments import Segments
@@ -28,6 +30,7 @@ LEAST_THREADED_ROWS = 200_000
 """With fewer, most of the time is spent in the interpreter, for which threads would only queue."""
 MOST_THREADED_ROWS = 20_000_000
 """Above this, two groups at once would strain memory."""
+MOST_SEGMENTS_AT_ONCE = 32
 
 GroupKey = tuple[str, int]
 """A grouping's name, and a group's code in it."""
@@ -108,7 +111,7 @@ class Measurer:
         if not segments:
             # At 100 million rows, it would add most of a gigabyte to the peak.
             del order
-        overall, splits = self._measured(ranked, groupings, None)
+        [(overall, splits)] = self._measured(Batch(ranked, Runs.of_lengths([len(ranked.scores)])), groupings, None)
         scored.distribution = ranked.distribution
         ranked.release()
         for split, grouping in zip(splits, self.groupings, strict=True):
@@ -122,40 +125,52 @@ class Measurer:
         by_segment = methodcaller("take", np.argsort(codes, kind="stable"))
         ranked, order, *groupings = self._each([ranked, order, *groupings], by_segment, scored)
         del by_segment
-        spans = Runs.of_lengths(tally(codes, len(segments.labels))).slices
-        for done, (name, span) in enumerate(zip(segments.labels, spans, strict=True), 1):
-            if (own := ranked.take(span)).has_weight:
-                overall, splits = self._measured(own, [grouping.take(span) for grouping in groupings], compared)
-                yield Measured(score, name, order[span], own, overall, splits)
-            self.runner.report("Measuring segments", done, len(spans))
+        lengths = tally(codes, len(segments.labels))
+        names, runs = list(compress(segments.labels, lengths)), Runs.of_lengths(lengths[lengths > 0])
+        for some in packed(np.maximum(runs.lengths, CHUNK // MOST_SEGMENTS_AT_ONCE).tolist()):
+            span = slice(runs.bounds[some.start], runs.bounds[some.stop])
+            wholes = Batch(ranked.take(span), Runs.of_lengths(runs.lengths[some]))
+            found = self._measured(wholes, [grouping.take(span) for grouping in groupings], compared)
+            for place, (name, (overall, splits)) in enumerate(zip(names[some], found, strict=True)):
+                yield Measured(score, name, order[span][wholes.runs.slices[place]], wholes.own(place), overall, splits)
+            self.runner.report("Measuring segments", some.stop, len(names))
 
     def _measured(
-        self, ranked: Scored, groupings: list[Grouping], compared: set[GroupKey] | None
-    ) -> tuple[Profile, list[Split]]:
-        """For a segment, `compared` holds the groups that the whole table compares."""
-        chance = Chance(ranked.distribution)
-        jobs = [lambda: profile(ranked, ranked.distribution), *[ranked.prepare_for_groups] * bool(groupings)]
-        overall = self._each(jobs, call, ranked)[0]
-        profiles = self._profiles(ranked, groupings, "Measuring groups" if compared is None else None)
-        splits = []
-        for grouping in groupings:
-            groups = list(self._groups(grouping, profiles, compared))
-            reference = self.references.get(grouping.name)
-            if compared is None:
-                require_reference(reference, grouping.name, [group.name for group in groups if group.compared])
-            summary = compare_rates(groups, overall, reference) | compare_distances(groups, overall.mean, chance)
-            summary["smd"] = standardised_gap(groups, overall, ranked.outcome)
-            splits.append(Split(grouping, groups, reference, summary))
-        if each_w1 := [split.summary["w1"] for split in splits if len(split.grouping.parts) == 1]:
-            overall.estimates["unfairness"] = _total(each_w1)
-        return overall, splits
+        self, wholes: Batch, groupings: list[Grouping], compared: set[GroupKey] | None
+    ) -> Iterator[tuple[Profile, list[Split]]]:
+        """The table, or some segments at once. For these, `compared` holds the groups that the table compares."""
+        scores = wholes.distributions
+        jobs = [lambda: profiles(wholes, scores.medians, scores.deciles)]
+        overalls = self._each([*jobs, *[lambda: prepare_for_groups(wholes)] * bool(groupings)], call, wholes.rows)[0]
+        found = self._group_profiles(wholes, groupings, "Measuring groups" if compared is None else None)
+        for overall, own, whole, rows in zip(overalls, found, scores.each, wholes.runs.slices, strict=True):
+            chance, splits = Chance(whole), []
+            for grouping in groupings:
+                groups = list(self._groups(grouping, own, compared))
+                reference = self.references.get(grouping.name)
+                if compared is None:
+                    require_reference(reference, grouping.name, [group.name for group in groups if group.compared])
+                summary = compare_rates(groups, overall, reference) | compare_distances(groups, overall.mean, chance)
+                summary["smd"] = standardised_gap(groups, overall, wholes.rows.outcome)
+                splits.append(Split(grouping.take(rows), groups, reference, summary))
+            if each_w1 := [split.summary["w1"] for split in splits if len(split.grouping.parts) == 1]:
+                overall.estimates["unfairness"] = _total(each_w1)
+            yield overall, splits
 
-    def _profiles(self, ranked: Scored, groupings: list[Grouping], step: str | None) -> dict[GroupKey, Profile]:
-        def measure(batch: dict[GroupKey, Ints]) -> dict[GroupKey, Profile]:
-            return dict(zip(batch, measure_groups(list(batch.values()), ranked), strict=True))
+    def _group_profiles(
+        self, wholes: Batch, groupings: list[Grouping], step: str | None
+    ) -> list[dict[GroupKey, Profile]]:
+        """For each whole, those of the groups that have rows in it."""
 
-        batches = self.runner.map(measure, _batches(groupings), step, threaded=_threaded(ranked))
-        return {key: one for batch in batches for key, one in batch.items()}
+        def measure(batch: dict[GroupKey, Ints]) -> dict[GroupKey, dict[int, Profile]]:
+            return dict(zip(batch, measure_groups(list(batch.values()), wholes), strict=True))
+
+        found: list[dict[GroupKey, Profile]] = [{} for _ in range(len(wholes.runs))]
+        for batch in self.runner.map(measure, _batches(groupings), step, threaded=_threaded(wholes.rows)):
+            for key, by_whole in batch.items():
+                for whole, one in by_whole.items():
+                    found[whole][key] = one
+        return found
 
     def _groups(
         self, grouping: Grouping, profiles: dict[GroupKey, Profile], compared: set[GroupKey] | None

@@ -1,6 +1,5 @@
 """Several sets of rows, laid out so that they are measured in the same few passes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,13 +29,19 @@ class Batch:
             rows = rows.take(rows.rising_order())
         return cls(rows, Runs.of_lengths([len(rows.scores)]))
 
-    def labelled(self) -> tuple["Batch | None", Sequence[bool]]:
+    def own(self, place: int) -> Scored:
+        """One set's rows."""
+        rows = self.rows.take(self.runs.slices[place])
+        rows.distribution = self.distributions.each[place]
+        return rows
+
+    def labelled(self) -> tuple["Batch | None", Bools]:
         """The rows that have a label, if any does, and which sets they come from."""
         if self.rows.labelled is None:
-            return self, [True] * len(self.runs)
+            return self, np.ones(len(self.runs), dtype=bool)
         lengths = self.runs.totals(self.rows.labelled).astype(int)
         known = Batch(self.rows.with_labels(), Runs.of_lengths(lengths[lengths > 0])) if lengths.any() else None
-        return known, (lengths > 0).tolist()
+        return known, lengths > 0
 
     @cached_property
     def people(self) -> list[int]:
@@ -50,14 +55,14 @@ class Batch:
         return Distributions([Distribution.of(rows.scores[run], pick(rows.weights, run)) for run in self.runs.slices])
 
     @cached_property
-    def new_values(self) -> Bools | None:
-        """If some scores are tied within a set, the rows at which another of its distribution's values starts."""
+    def places(self) -> Ints | None:
+        """Where each row's score stands among the values of `distributions`. None if no two rows share a place."""
         scores = self.rows.scores
         if self.distributions.runs.bounds[-1] == len(scores):
             return None
-        starts = np.append(True, scores[1:] != scores[:-1])
-        starts[self.runs.bounds[:-1]] = True
-        return starts
+        new = np.append(False, scores[1:] != scores[:-1])
+        new[self.runs.bounds[1:-1]] = True
+        return new.cumsum(dtype=np.uint32)
 
     @cached_property
     def outcomes(self) -> list[Counts]:

@@ -46,9 +46,9 @@ class Outcome:
         """Whose true outcome is the favourable one: for a default score, those who did not default."""
         return self.favoured(positive)
 
-    def past_median(self, scores: Floats, whole: Distribution) -> Bools:
+    def past_median(self, scores: Floats, median: float | Floats) -> Bools:
         """Who is strictly on the favourable side of it."""
-        return scores < whole.median if self.low_is_favourable else scores > whole.median
+        return scores < median if self.low_is_favourable else scores > median
 
     def favoured_share(self, scores: Distribution, thresholds: Floats) -> Floats:
         below = scores.share_below(thresholds)

@@ -5,13 +5,14 @@ from itertools import compress
 
 import numpy as np
 
+from fairctl.base.arrays import Floats
 from fairctl.metrics.batch import Batch
 from fairctl.metrics.losses import Losses, loss_names
 from fairctl.metrics.ranking import auc_estimate, aucs, calibration_errors
 from fairctl.metrics.rates import JACCARD, NO_LABELS, rates_of
 from fairctl.metrics.scored import Scored
 from fairctl.stats.counts import Counts
-from fairctl.stats.distribution import Distribution
+from fairctl.stats.distribution import Distribution, Distributions
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import Mean, Rate
 from fairctl.stats.median import median_estimates
@@ -40,31 +41,33 @@ class Profile:
 
 def profile(rows: Scored, whole: Distribution) -> Profile:
     """Measure some rows. `whole` is the distribution of all scores."""
-    return profiles(Batch.alone(rows), whole)[0]
+    wholes = Distributions([whole])
+    return profiles(Batch.alone(rows), wholes.medians, wholes.deciles)[0]
 
 
-def profiles(batch: Batch, whole: Distribution) -> list[Profile]:
+def profiles(batch: Batch, medians: Floats, deciles: Floats) -> list[Profile]:
+    """For each set, the median and deciles are those of the whole that it belongs to: the table, or a segment."""
     rows = batch.rows
     means = batch.means(rows.scores.__getitem__, rows.weights)
-    medians = median_estimates(batch.distributions, means)
-    scoring = batch.counts(rows.outcome.past_median(rows.scores, whole).view(np.uint8), 2)
+    own_medians = median_estimates(batch.distributions, means)
+    scoring = batch.counts(rows.outcome.past_median(rows.scores, batch.runs.spread(medians)).view(np.uint8), 2)
     found = []
-    for mean, median, past_median, outcomes in zip(means, medians, scoring, batch.outcomes, strict=True):
+    for mean, median, past_median, outcomes in zip(means, own_medians, scoring, batch.outcomes, strict=True):
         count = Estimate(value=mean.rows, rows=mean.rows)
         one = Profile(mean, {"count": count, "mean": mean.estimate(), "median": median})
         one.add_rate("scoring_rate", past_median.rate((1,), (0,)))
         one.add_outcomes(outcomes, rows)
         found.append(one)
     if rows.labels is not None:
-        _add_label_metrics(found, batch, whole)
+        _add_label_metrics(found, batch, deciles)
     return found
 
 
-def _add_label_metrics(found: list[Profile], batch: Batch, whole: Distribution) -> None:
+def _add_label_metrics(found: list[Profile], batch: Batch, deciles: Floats) -> None:
     rows = batch.rows
     names = [*["auc"] * (rows.classes is not None), *["calibration_error"] * rows.are_chances, *loss_names(rows)]
     known, has_labels = batch.labelled()
-    for one in compress(found, np.logical_not(has_labels)):
+    for one in compress(found, ~has_labels):
         one.estimates |= {name: undefined(NO_LABELS, 0) for name in names}
     if known is None:
         return
@@ -73,7 +76,7 @@ def _add_label_metrics(found: list[Profile], batch: Batch, whole: Distribution) 
     if rows.classes is not None:
         figures["auc"] = aucs(known)
     if rows.are_chances:
-        figures["calibration_error"] = calibration_errors(known, whole)
+        figures["calibration_error"] = calibration_errors(known, deciles[has_labels])
     for place, one in enumerate(compress(found, has_labels)):
         one.estimates |= {name: each[place] for name, each in figures.items()}
 

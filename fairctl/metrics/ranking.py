@@ -6,7 +6,6 @@ from fairctl.base.arrays import Bools, Floats
 from fairctl.metrics.batch import Batch
 from fairctl.metrics.rates import NEGATIVE, NO_LABELS, NO_NEGATIVES, NO_POSITIVES, POSITIVE
 from fairctl.metrics.scored import Scored
-from fairctl.stats.distribution import Distribution
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import auc_bounds
 from fairctl.stats.runs import Piece
@@ -38,10 +37,9 @@ def _areas(batch: Batch) -> list[float]:
     """From the positives' mean rank among all rows of their set, with ties counted half."""
     classes, weights, scores = batch.rows.classes, batch.rows.weights, batch.distributions
     assert classes is not None
-    steps = None if batch.new_values is None else batch.new_values.cumsum(dtype=np.uint32)
 
     def sums_in(piece: Piece) -> list[Floats]:
-        own = piece.rows if steps is None else steps[piece.rows].astype(np.intp) - 1
+        own = piece.rows if batch.places is None else batch.places[piece.rows].astype(np.intp)
         hits = classes[piece.rows] * (1.0 if weights is None else weights[piece.rows])
         return [piece.sums(hits), piece.sums(scores.lower[own] + scores.upper[own], hits)]
 
@@ -52,11 +50,11 @@ def _areas(batch: Batch) -> list[float]:
     return [round(area, 13) for area in areas.clip(0, 1).tolist()]
 
 
-def calibration_errors(batch: Batch, whole: Distribution) -> list[Estimate]:
-    """The mean gap between score and outcome rate, within the deciles of all scores."""
+def calibration_errors(batch: Batch, deciles: Floats) -> list[Estimate]:
+    """The mean gap between score and outcome rate, within the deciles of all scores. Each set has a line of those."""
     rows, count = batch.rows, len(batch.runs)
     assert rows.classes is not None
-    tenths = batch.runs.cut_at(whole.deciles, rows.scores)
+    tenths = batch.runs.cut_at(deciles, rows.scores)
     masses = tenths.sizes(rows.weights).reshape(count, -1)
     expected, observed = (
         tenths.totals(values, rows.weights).reshape(count, -1) / np.maximum(masses, 1e-300)

@@ -116,10 +116,6 @@ class Scored:
     def places(self) -> Ints:
         return self.distribution.places_of(self.scores)
 
-    def prepare_for_groups(self) -> None:
-        """Compute what all groups share now, while little else is in memory and no thread has to wait for it."""
-        _ = self.places, self.distribution.area, self.distribution.percentiles, self.kind
-
     def release(self) -> None:
         """Forget the sorted scores, which at 100 million rows take gigabytes."""
         for name in ("distribution", "places"):

@@ -72,15 +72,6 @@ class Distribution:
     def median(self) -> float:
         return Distributions([self]).medians.item()
 
-    @cached_property
-    def deciles(self) -> Floats:
-        """The greatest value in each tenth."""
-        return np.append(self.quantile(_TENTHS), self.values[-1])
-
-    @cached_property
-    def percentiles(self) -> Floats:
-        return Distributions([self]).interpolated_quantile(PERCENTILES)[0]
-
     def share_at_most(self, scores: Floats) -> Floats:
         return self.ranks[np.searchsorted(self.values, scores, side="right")]
 
@@ -161,22 +152,42 @@ class Distribution:
 
 
 class Distributions:
-    """Several distributions, taken together. Quantiles have a line for each."""
+    """Several distributions, taken together. Their values lie end to end, and quantiles have a line for each."""
 
     def __init__(self, each: list[Distribution]) -> None:
-        self._each = each
+        self.each = each
         self.weights: Floats = np.array([one.weight for one in each])
         self.runs = Runs.of_lengths([len(one.values) for one in each])
         self.lower: Floats = end_to_end([one.ranks[:-1] for one in each])
         self.upper: Floats = end_to_end([one.ranks[1:] for one in each])
         """The ranks between which each value lies, in `runs`."""
 
+    @cached_property
+    def values(self) -> Floats:
+        return end_to_end([one.values for one in self.each])
+
+    @cached_property
+    def area(self) -> Floats:
+        return end_to_end([one.area for one in self.each])
+
+    def step_at(self, ranks: Floats, starts: Ints) -> Ints:
+        """The position of the value that occupies each rank, given one at or before it in the same distribution."""
+        if len(self.each) == 1:
+            return self.each[0].step_at(ranks)
+        owners = self.runs.bounds.searchsorted(starts, side="right") - 1
+        return self._stacked_ranks.searchsorted(ranks + owners).clip(starts)
+
+    @cached_property
+    def _stacked_ranks(self) -> Floats:
+        """The k-th distribution's run from k to k + 1, so that one search serves them all."""
+        return self.upper + self.runs.spread(np.arange(len(self.runs), dtype=float))
+
     def quantile(self, ranks: Floats) -> Floats:
-        return np.array([one.quantile(own) for one, own in zip(self._each, ranks, strict=True)])
+        return np.array([one.quantile(own) for one, own in zip(self.each, ranks, strict=True)])
 
     def interpolated_quantile(self, levels: Floats) -> Floats:
         """numpy's default quantile, with weights as copies."""
-        copies = np.array([[one.copies] for one in self._each])
+        copies = np.array([[one.copies] for one in self.each])
         position = levels * (copies - 1)
         below = np.floor(position)
         neighbours = np.stack([(below + 0.5) / copies, (below + 1.5) / copies], axis=-1)
@@ -184,7 +195,16 @@ class Distributions:
         return low + (position - below) * (high - low)
 
     @cached_property
+    def percentiles(self) -> Floats:
+        return self.interpolated_quantile(PERCENTILES)
+
+    @cached_property
+    def deciles(self) -> Floats:
+        """The greatest value in each tenth."""
+        return np.array([[*one.quantile(_TENTHS), one.values[-1]] for one in self.each])
+
+    @cached_property
     def medians(self) -> Floats:
         """Where half of the weight lies on each side, whatever unit the weights are in."""
-        low, high = self.quantile(np.full((len(self._each), 2), (0.5 - _RANK_ROUNDING, 0.5 + _RANK_ROUNDING))).T
+        low, high = self.quantile(np.full((len(self.each), 2), (0.5 - _RANK_ROUNDING, 0.5 + _RANK_ROUNDING))).T
         return low + (high - low) / 2

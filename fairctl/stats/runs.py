@@ -1,6 +1,6 @@
 """Runs: sets of rows that lie one after another, so that one NumPy call serves them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -72,9 +72,22 @@ class Runs:
         return self.lengths * 1.0 if weights is None else self.totals(weights)
 
     def cut_at(self, edges: Floats, rising: Floats) -> "Runs":
-        """Each run of rising values, cut into the parts that end at these edges. The last edge is past every value."""
-        ends = [run.start + rising[run].searchsorted(edges, side="right") for run in self.slices]
+        """Each run of rising values, cut into the parts that end at its line of edges. The last must end the run."""
+        each = zip(self.slices, edges, strict=True)
+        ends = [run.start + rising[run].searchsorted(own, side="right") for run, own in each]
         return Runs(np.concatenate([[0], *ends]))
+
+
+def packed(sizes: Sequence[int]) -> Iterator[slice]:
+    """Neighbours that have up to `CHUNK` rows between them. One that has more goes alone."""
+    start = total = 0
+    for place, size in enumerate(sizes):
+        if total and total + size > CHUNK:
+            yield slice(start, place)
+            start, total = place, 0
+        total += size
+    if total:
+        yield slice(start, len(sizes))
 
 
 def end_to_end(arrays: Sequence[Any]) -> Any:

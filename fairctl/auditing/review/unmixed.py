@@ -61,7 +61,7 @@ class Unmixed:
         result, whole = cls([], [], {}), scored.distribution
         for names, rows, unmixing in grouping.cells(scored):
             kinds = decision_kinds(rows)
-            past_median = rows.outcome.past_median(rows.scores, whole)
+            past_median = rows.outcome.past_median(rows.scores, whole.median)
             for code, name in enumerate(names):
                 people, share = round(unmixing.people[code]), float(unmixing.totals[code] / whole.weight)
                 result.sizes[name] = {
