@@ -73,7 +73,7 @@ def test_distances_agree_with_scipy_and_numpy(seed, rows, decimals, offset):
     rng = np.random.default_rng(seed)
     groups, weights = np.arange(rows) % 3, rng.integers(1, 4, rows)
     scores = rng.normal(0.2 * groups, 1 + groups).round(decimals) + offset
-    audit = fairctl.audit(pl.DataFrame({"g": groups, "score": scores, "w": weights}), sensitive="g", weight="w")
+    audit = fairctl.audit(pl.DataFrame({"g": groups, "score": scores, "w": weights}), sensitive="g", count="w")
     everyone, levels = np.repeat(scores, weights), np.linspace(0.01, 0.99, 100)
     for group in range(3):
         own = np.repeat(scores[groups == group], weights[groups == group])

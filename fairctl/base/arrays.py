@@ -60,11 +60,6 @@ def sample_rows(length: int, most: int, rng: "np.random.Generator") -> Ints:
     return np.arange(length) if length <= most else np.sort(rng.choice(length, most, replace=False))
 
 
-def as_frequencies(weights: Floats) -> Floats:
-    """Weights as row counts. Those averaging under 1 are shares, and are scaled up to average 1."""
-    return weights / min(1.0, float(weights.mean()))
-
-
 def sigmoid(logits: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(logits, -700, np.inf)))
 

@@ -52,7 +52,8 @@ class Batch:
         rows = self.rows
         if len(self.runs) == 1:
             return Distributions([rows.distribution])
-        return Distributions([Distribution.of(rows.scores[run], pick(rows.weights, run)) for run in self.runs.slices])
+        sets = zip(self.runs.slices, self.people, strict=True)
+        return Distributions([Distribution.of(rows.scores[run], pick(rows.weights, run), size) for run, size in sets])
 
     @cached_property
     def places(self) -> Ints | None:

@@ -114,7 +114,7 @@ class Chance:
 
     @cached_property
     def _quantiles(self) -> Floats:
-        return self._whole.quantile(_even_ranks(65_537 if self._whole.copies > 20_000 else 8193))
+        return self._whole.quantile(_even_ranks(65_537 if self._whole.people > 20_000 else 8193))
 
     @cached_property
     def _linear(self) -> dict[str, Draws]:

@@ -110,7 +110,7 @@ class Scored:
 
     @cached_property
     def distribution(self) -> Distribution:
-        return Distribution.of(self.scores, self.weights)
+        return Distribution.of(self.scores, self.weights, self.people)
 
     @cached_property
     def places(self) -> Ints:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairctl.base.arrays import as_frequencies, tally
+from fairctl.base.arrays import tally
 from fairctl.base.errors import counted, listed, quoted
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
@@ -67,7 +67,9 @@ def usual_stiffness(family: Family, rows: FeatureRows, *, linear: bool) -> float
     if family != LOGISTIC:
         return SLACK
     rate = float(np.average(rows.outcomes, weights=rows.weights))
-    return effective_rows(rows.weights, rows.counts) / float(as_frequencies(rows.weights).sum()) / (rate * (1 - rate))
+    # Weights count as rows. Those that average under 1 are shares, and are scaled up to average 1.
+    counted_rows = max(float(rows.weights.sum()), len(rows.weights))
+    return effective_rows(rows.weights, rows.counts) / counted_rows / (rate * (1 - rate))
 
 
 def _warn_of_empty_levels(shapes: Shapes, rows: FeatureRows, notes: Notes) -> None:

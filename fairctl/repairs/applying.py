@@ -95,8 +95,8 @@ def _cut_offs(
 
     batches = runner.map(chosen, table.whole.batches(), "Finding the cut-off")
     scores, fair, *weights = map(np.concatenate, zip(*batches, strict=True))
-    outcome = Outcome(repair.favourable)
-    before, after = (outcome.cut_off(Distribution.of(own, *weights), settings.approve) for own in (scores, fair))
+    outcome, mass = Outcome(repair.favourable), weights[0] if weights else None
+    before, after = (outcome.cut_off(Distribution.of(own, mass), settings.approve) for own in (scores, fair))
     notes.note(
         f"--approve {settings.approve:g} is a cut-off of {after.threshold!r} on the fair scores, which favours "
         f"{after.share:.1%} of these rows. Give it as --threshold to decide later rows alike."

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fairctl.base.arrays import Floats, Ints, as_frequencies, blocks
+from fairctl.base.arrays import Floats, Ints, blocks
 from fairctl.stats.order import is_sorted, sorting_order
 from fairctl.stats.runs import CHUNK, Runs, end_to_end
 
 PERCENTILES = np.linspace(0.01, 0.99, 100)
-_RANK_ROUNDING = 1e-12
+RANK_ROUNDING = 1e-12
+"""Sums of weights can miss a round rank by this much."""
 _TENTHS = np.linspace(0.1, 1, 10)[:-1]
 
 
@@ -21,13 +22,12 @@ class Distribution:
     ranks: Floats
     """One longer than `values`, from 0 to 1. The k-th value occupies ranks (ranks[k], ranks[k + 1]]."""
     weight: float
-    rows: int
-    copies: float
-    """The row count if each weight is read as a number of copies."""
+    people: int
+    """How many stand behind it, whatever the unit of their weights."""
 
     @classmethod
-    def of(cls, scores: Floats, weights: Floats | None = None) -> "Distribution":
-        """At least one row must have weight. Those with none take no part."""
+    def of(cls, scores: Floats, weights: Floats | None = None, people: int | None = None) -> "Distribution":
+        """At least one row must have weight. Those with none take no part. By default, each row is one person."""
         if weights is not None and not weights.all():
             scores, weights = scores[weights > 0], weights[weights > 0]
         if is_sorted(scores):
@@ -51,9 +51,7 @@ class Distribution:
         ranks = totals if len(values) == len(scores) else totals[starts]
         weight = float(ranks[-1])
         ranks /= weight
-        return cls(
-            values, ranks, weight, len(scores), weight if weights is None else float(as_frequencies(weights).sum())
-        )
+        return cls(values, ranks, weight, people or len(scores))
 
     def chunks(self) -> list[tuple[Floats, Floats, Floats]]:
         """The values with their lower and upper ranks, in pieces that bound the memory of a calculation."""
@@ -130,7 +128,7 @@ class Distribution:
         totals = np.add.reduceat(np.diff(self.ranks) * self.values, edges[:-1])
         means = totals / np.maximum(np.diff(ranks), 1e-300)
         values = np.clip(means, self.values[edges[:-1]], self.values[edges[1:] - 1])
-        return Distribution(values, ranks, self.weight, self.rows, self.copies)
+        return Distribution(values, ranks, self.weight, self.people)
 
     @property
     def _centre(self) -> float:
@@ -186,11 +184,11 @@ class Distributions:
         return np.array([one.quantile(own) for one, own in zip(self.each, ranks, strict=True)])
 
     def interpolated_quantile(self, levels: Floats) -> Floats:
-        """numpy's default quantile, with weights as copies."""
-        copies = np.array([[one.copies] for one in self.each])
-        position = levels * (copies - 1)
+        """numpy's default quantile, of as many equally weighted people as each distribution has."""
+        people = np.array([[one.people] for one in self.each])
+        position = levels * (people - 1)
         below = np.floor(position)
-        neighbours = np.stack([(below + 0.5) / copies, (below + 1.5) / copies], axis=-1)
+        neighbours = np.stack([(below + 0.5) / people, (below + 1.5) / people], axis=-1)
         low, high = self.quantile(neighbours).transpose(2, 0, 1)
         return low + (position - below) * (high - low)
 
@@ -206,5 +204,5 @@ class Distributions:
     @cached_property
     def medians(self) -> Floats:
         """Where half of the weight lies on each side, whatever unit the weights are in."""
-        low, high = self.quantile(np.full((len(self.each), 2), (0.5 - _RANK_ROUNDING, 0.5 + _RANK_ROUNDING))).T
+        low, high = self.quantile(np.full((len(self.each), 2), (0.5 - RANK_ROUNDING, 0.5 + RANK_ROUNDING))).T
         return low + (high - low) / 2

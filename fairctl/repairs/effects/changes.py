@@ -12,7 +12,7 @@ from fairctl.render.text import number
 from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.effects.totals import Totals
 from fairctl.results.display import Displayed
-from fairctl.stats.distribution import Distribution
+from fairctl.stats.distribution import RANK_ROUNDING, Distribution
 from fairctl.tables.columns.groups import group_label
 
 if TYPE_CHECKING:
@@ -183,5 +183,5 @@ def _add_spread(change: Change, moves: Floats, mass: Floats, *, weighted: bool, 
     spread = Distribution.of(moves, mass if weighted else None)
     change.rose, change.fell = float(mass @ (moves > 0)), float(mass @ (moves < 0))
     change.far = float(mass @ (np.abs(moves) > LARGE_CHANGE)) if relative else None
-    change.lowest, change.highest = float(moves.min()), float(moves.max())
-    change.p5, change.p25, change.median, change.p75, change.p95 = spread.quantile(LEVELS).tolist()
+    change.lowest, change.highest = spread.values[[0, -1]].tolist()
+    change.p5, change.p25, change.median, change.p75, change.p95 = spread.quantile(LEVELS - RANK_ROUNDING).tolist()

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from fairctl.base.arrays import pick
 from fairctl.metrics.outcome import Outcome
 from fairctl.repairs.effects.sample import Sample
 from fairctl.repairs.effects.totals import Totals
@@ -32,11 +31,11 @@ class Gathering:
         kept = self._sample.candidates(batch, chosen)
         arrays = [rows.scores, rows.values, *([] if rows.uncapped is None else [rows.uncapped])]
         self._sample.keep(batch, kept, [values[kept] for values in arrays])
-        weights = read_weights(batch, self._settings, optional=True, batch=True).mass
+        weights = read_weights(batch, self._settings, optional=True, batch=True)
         if not chosen.all():
-            rows, weights = Repaired(rows.scores[chosen], rows.values[chosen]), pick(weights, chosen)
+            rows, weights = Repaired(rows.scores[chosen], rows.values[chosen]), weights.take(chosen)
         if len(rows.scores):
-            self._totals[batch.first_row] = Totals.of(rows, weights)
+            self._totals[batch.first_row] = Totals.of(rows, weights.mass, weights.counts)
 
     def totals(self) -> Totals:
         return reduce(add, (self._totals[start] for start in sorted(self._totals)))

@@ -59,7 +59,7 @@ def summarise(
     else:
         lines = cap_lines(repair, sample) + _total_lines(totals, sample)
         for stage, total in ((BEFORE, totals.before), (AFTER, totals.after)):
-            metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.rows)}, stage)
+            metrics += placed({"mean": Estimate(value=total / totals.weight, rows=totals.people)}, stage)
     changes = _changes(repair, sample, totals, selected, findings)
     return Summary(metrics + findings.metrics, scope, lines, changes, findings)
 

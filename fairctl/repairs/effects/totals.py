@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairctl.base.arrays import Floats
+from fairctl.base.arrays import Floats, pick
 from fairctl.repairs.repair import Repaired
 
 
@@ -15,7 +15,7 @@ class Ends(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> "Ends":
-        return cls(float(values.min()), float(values.max()))
+        return cls(float(values.min(initial=np.inf)), float(values.max(initial=-np.inf)))
 
     def spanning(self, other: "Ends") -> "Ends":
         return Ends(min(self.lowest, other.lowest), max(self.highest, other.highest))
@@ -23,7 +23,7 @@ class Ends(NamedTuple):
 
 @dataclass
 class Totals:
-    rows: int
+    people: int
     weight: float
     before: float
     after: float
@@ -33,19 +33,21 @@ class Totals:
     """They mean something only if every score is above 0."""
 
     @classmethod
-    def of(cls, rows: Repaired, weights: Floats | None) -> "Totals":
+    def of(cls, rows: Repaired, weights: Floats | None, counts: Floats | None = None) -> "Totals":
         scores, values = rows.scores, rows.values
         if weights is None:
             weight, before, after = len(scores), scores.sum(), values.sum()
         else:
             weight, before, after = weights.sum(), weights @ scores, weights @ values
+            scores, values, counts = scores[weights > 0], values[weights > 0], pick(counts, weights > 0)
+        people = len(scores) if counts is None else round(counts.sum())
         with np.errstate(all="ignore"):
             moves = Ends.of(values - scores), Ends.of(values / scores)
-        return cls(len(scores), float(weight), float(before), float(after), float(scores.min()), *moves)
+        return cls(people, float(weight), float(before), float(after), float(rows.scores.min()), *moves)
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
-            self.rows + other.rows,
+            self.people + other.people,
             self.weight + other.weight,
             self.before + other.before,
             self.after + other.after,

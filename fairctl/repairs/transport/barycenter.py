@@ -40,8 +40,8 @@ def envelope(cells: list[Distribution], favourable: End) -> Distribution:
 
 def _steps(values: Floats, ranks: Floats, cells: list[Distribution]) -> Distribution:
     wide = ranks[1:] > ranks[:-1]
-    rows, weight = sum(cell.rows for cell in cells), sum(cell.weight for cell in cells)
-    return Distribution(values[wide], np.append(0.0, ranks[1:][wide]), weight, rows, rows)
+    people, weight = sum(cell.people for cell in cells), sum(cell.weight for cell in cells)
+    return Distribution(values[wide], np.append(0.0, ranks[1:][wide]), weight, people)
 
 
 def targets(cell: Distribution, centre: Distribution) -> Floats:
