@@ -10,8 +10,8 @@ demo: .venv/installed
 	$(BIN)/fairctl train sample_data/adult_train.parquet --label income --positive high --sensitive sex,race -q -o demo/model.json
 	$(BIN)/fairctl predict sample_data/adult_train.parquet --model demo/model.json -o demo/scored.parquet
 	$(BIN)/fairctl audit demo/scored.parquet --sensitive sex --favourable high --approve 0.25
-	$(BIN)/fairctl mitigate demo/scored.parquet --method adjust --sensitive sex --features all --ignore race \
-		--label income --positive high --epsilon 0.2 --save demo/adjustment.json -q -o /dev/null
+	$(BIN)/fairctl mitigate demo/scored.parquet --method adjust --sensitive sex --features all --ignore race,relationship \
+		--label income --positive high --epsilon 0.15 --save demo/adjustment.json -q -o /dev/null
 	$(BIN)/fairctl predict sample_data/adult_test.parquet --model demo/model.json \
 		| $(BIN)/fairctl mitigate --transport demo/adjustment.json -q \
 		| $(BIN)/fairctl audit --sensitive sex --label income --positive high --favourable high --approve 0.25 --min impact_ratio=0.8
