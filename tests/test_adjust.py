@@ -63,7 +63,7 @@ def test_boosted_scores_on_adult_reach_four_fifths():
     train["score"], test["score"] = np.split(trees.predict_proba(inputs)[:, 1], [len(train)])
     result = adjusted(test, calibration=train, features="all", ignore="income", epsilon=0.35)
     rows = result.to_pandas()
-    assert "'Husband', 'Wife' all but gives away 'sex'" in texts(result)
+    assert "'sex' is all but given away by 'Husband', 'Wife'" in texts(result)
 
     def ratio(column, cut_off):
         rates = (rows[column] >= cut_off).groupby(rows["sex"]).mean()
@@ -307,7 +307,7 @@ def test_no_cut_off_is_assumed_for_an_adjustment_that_was_fitted_for_another(usu
 
 def test_a_level_that_gives_the_attribute_away_is_found_among_counts():
     frame = OLD.with_columns(n=pl.when(sex="F", job="trade").then(1).otherwise(100))
-    assert "where 'trade' all but gives away 'sex'" in texts(adjusted(frame, count="n"))
+    assert "'sex' is all but given away by 'trade'" in texts(adjusted(frame, count="n"))
 
 
 def test_a_table_of_counts_holds_back_people_and_not_whole_rows():
@@ -318,3 +318,44 @@ def test_a_table_of_counts_holds_back_people_and_not_whole_rows():
     rows, counted = adjusted(people, **options), adjusted(counts, count="n", **options)
     assert counted.fitted.kept[0].held_out == pytest.approx(rows.fitted.kept[0].held_out, abs=0.1)
     assert figure(counted, "after", "auc") == pytest.approx(figure(rows, "after", "auc"), abs=0.02)
+
+
+def test_two_attributes_with_different_proxies_are_both_repaired():
+    rows = applicants(10_000, link=0.8)
+    rows = rows.with_columns(old=np.random.default_rng(0).normal(0.9 * rows["tenure"]) > 0)
+    result = fairctl.mitigate(rows, method="adjust", sensitive="sex,old", features=FEATURES, epsilon=0.4)
+    assert not result.notes
+    after = result.table()
+    for name, value in (("sex", "F"), ("old", True)):
+        before, now = (
+            wasserstein_distance(after.filter(pl.col(name) == value)[score], after[score]) / after[score].std()
+            for score in ("score", "fair_score")
+        )
+        assert now / before == pytest.approx(0.4, abs=0.03)
+
+
+def test_asking_for_more_than_the_features_can_give_never_gives_much_less():
+    rows = applicants(10_000, link=0.8)
+    noisy_tenure = np.random.default_rng(0).normal(0.9 * rows["tenure"])
+    rows = rows.with_columns(age=np.digitize(noisy_tenure, [-1.2, 1.2]))
+    kept = [
+        max(own.fitted for own in adjusted(rows, sensitive="sex,age", epsilon=epsilon).fitted.kept)
+        for epsilon in (0.5, 0.3, 0.1, 0)
+    ]
+    assert kept[:2] == pytest.approx([0.5, 0.3], abs=0.02)
+    assert (np.diff(kept) < 0.03).all()
+
+
+def scored_by_hidden_groups(seed):
+    """The score reads two attributes that the features know nothing of."""
+    rows, (a, b) = applicants(20_000, seed, link=0.8), np.random.default_rng([seed, 1]).random((2, 20_000)) < 0.5
+    return rows.with_columns(a=a, b=b, score=expit(logit(rows["score"].to_numpy()) + 0.8 * a + 0.8 * b - 0.8))
+
+
+@pytest.mark.parametrize("seed", [0, 5, 7])
+def test_a_gap_is_not_drowned_by_exaggerating_the_scores_and_the_summary_is_of_the_saved_fit(seed):
+    result = adjusted(scored_by_hidden_groups(seed), sensitive="a,b", epsilon=0.3)
+    assert "cannot bring" in texts(result)
+    new = fairctl.audit(scored_by_hidden_groups(seed + 10), transport=result.fitted, label="repaid")
+    assert new.value("log_loss") < new.value("log_loss", score="score") + 0.02
+    assert all(own.held_out == pytest.approx(own.fitted, abs=0.08) for own in result.fitted.kept)

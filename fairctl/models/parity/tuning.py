@@ -111,6 +111,8 @@ class Tuner:
         self._curvature = self._free.fit.objective.curvature(self._free.fit.theta)
         self._units = np.array([self._halving_strength(own) for own in cohorts])
         self._ceilings = STRONGEST * self._units
+        self._shams = np.full(len(cohorts), np.inf)
+        """Each attribute's μ in the last fit that it took too far."""
         self._elasticities = np.full(len(cohorts), 0.5)
 
     def reach(self, goals: Sequence[Goal], overshoot: float = OVERSHOOT) -> Tuned:
@@ -125,11 +127,14 @@ class Tuner:
                 break
             strengths = self._next(last.strengths, excess / (1 - overshoot / 2))
             trial = self._fitted(np.where(stalled, last.strengths, strengths), last.fit.theta)
-            kept = min(map(Distances.kept_of, trial.distances, self._free.distances))
+            kept = list(map(Distances.kept_of, trial.distances, self._free.distances))
             if is_sham(self._free.scores, trial.scores, kept, self._regression.weights, self._cohorts):
-                self._back_off(last.strengths, trial.strengths)
+                raised = trial.strengths > last.strengths
+                self._shams = np.where(raised, trial.strengths, self._shams)
+                self._ceilings = np.where(raised, self._short_of_sham(last.strengths), self._ceilings)
             else:
                 tried.append(trial)
+                self._ceilings = np.maximum(self._ceilings, self._short_of_sham(trial.strengths))
                 self._learn(last, trial, goals)
         self._last = self._best(tried, goals)
         return self._tuned(self._last, goals)
@@ -142,11 +147,11 @@ class Tuner:
         later = np.where((later < self._units / 100) & (excess < 1), 0, later)
         return np.minimum(np.where(strengths == 0, first, later), self._ceilings)
 
-    def _back_off(self, sound: Floats, sham: Floats) -> None:
-        """Allow half of the stride that went too far, or none of a short one."""
-        halfway = np.sqrt(np.maximum(sound, sham / 16) * sham)
-        worthwhile = (sham > 1.5 * sound) & (halfway > self._units / 50)
-        self._ceilings = np.where(sham > sound, np.where(worthwhile, halfway, sound), self._ceilings)
+    def _short_of_sham(self, sound: Floats) -> Floats:
+        """Halfway from a sound μ to the one that went too far, unless the two are close."""
+        halfway = np.sqrt(np.maximum(sound, self._shams / 16) * self._shams)
+        worthwhile = np.isfinite(halfway) & (self._shams > 1.3 * sound) & (halfway > self._units / 50)
+        return np.where(worthwhile, halfway, sound)
 
     def _learn(self, old: Trial, new: Trial, goals: Sequence[Goal]) -> None:
         """Update how fast each attribute's unfairness falls with its μ."""
@@ -204,11 +209,11 @@ class Tuner:
         return np.array(list(map(own, goals, self._before.distances, trial.distances)))
 
     def _best(self, tried: list[Trial], goals: Sequence[Goal]) -> Trial:
-        shortfalls = np.array([np.maximum(self._excess(trial, goals), 1).sum() - len(goals) for trial in tried])
-        # Short of the goal, the last few per cent of fairness would cost most of the accuracy.
-        least = shortfalls.min()
-        enough = least + (0.03 * (1 + least) if least else 0.0)
-        near = [trial for trial, shortfall in zip(tried, shortfalls, strict=True) if shortfall <= enough]
+        near = [trial for trial in tried if (self._excess(trial, goals) <= 1).all()]
+        if not near:
+            left = [sum(map(_share_left, goals, self._before.distances, trial.distances)) for trial in tried]
+            # Short of the goal, the last few per cent of fairness would cost most of the accuracy.
+            near = [trial for trial, own in zip(tried, left, strict=True) if own <= 1.03 * min(left)]
         return min(near, key=lambda trial: float(trial.strengths @ (1 / self._units)))
 
     def _tuned(self, trial: Trial, goals: Sequence[Goal]) -> Tuned:
@@ -218,3 +223,10 @@ class Tuner:
             name, strength = self._cohorts[place].attribute, float(trial.strengths[place])
             attained.append(Attained(name, goal, strength, now.kept_of(before), float(now.w1.max()), excess <= 1))
         return Tuned(trial.fit, attained)
+
+
+def _share_left(goal: Goal, before: Distances, now: Distances) -> float:
+    """Of an attribute's unfairness. Going past the goal earns nothing."""
+    if goal.w1 is None:
+        return 1.0 if goal.epsilon == 1 else max(now.kept_of(before), goal.epsilon)
+    return max(float(now.w1.max()), goal.w1) / max(float(before.w1.max()), 1e-9 * before.deviation)

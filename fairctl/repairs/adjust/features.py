@@ -89,8 +89,8 @@ def warn_of_telling_levels(
         telling = (sizes >= TELLING_ROWS) & (counts[:, minorities].max(axis=1, initial=0) >= 0.99 * sizes)
         if levels := [name for name, tells in zip(values.names, telling, strict=True) if tells]:
             notes.warn(
-                f"The adjustment leans on {quoted(own.feature)}, where {listed(levels)} all but gives away "
-                f"{quoted(attribute)}. To do without it, leave it out of --features, or name it in --ignore."
+                f"The adjustment leans on {quoted(own.feature)}, where {quoted(attribute)} is all but given away by "
+                f"{listed(levels)}. To do without it, leave it out of --features, or name it in --ignore."
             )
 
 

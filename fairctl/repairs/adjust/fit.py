@@ -35,11 +35,18 @@ def fit(table: Table, settings: MitigateSettings, runner: Runner, notes: Notes) 
     warn_of_telling_levels(adjustment.leaning, population.columns, population.groups, population.scored.counts, notes)
 
     def trial(rows: Population) -> Adjustment:
-        return Adjuster(rows, strata, settings, runner, Notes()).reach(goals)[0]
+        return Adjuster(rows, strata, settings, runner, Notes()).reach(list(map(_as_far_as, attained)))[0]
 
     held, fair = held_back(population, trial, settings.seed)
     asked = [goal.epsilon if goal.w1 is None else None for goal in goals]
     return with_figures(adjustment, table, population, held, fair, asked, settings)
+
+
+def _as_far_as(fitted: Attained) -> Goal:
+    """The trial stands for the saved fit, so it must not go further where that one stopped short."""
+    if fitted.reached:
+        return fitted.goal
+    return Goal(min(fitted.kept, 1.0)) if fitted.goal.w1 is None else Goal(w1=fitted.w1)
 
 
 def _aimed_again(
