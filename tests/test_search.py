@@ -84,6 +84,23 @@ def test_a_limit_and_a_budget_that_only_a_candidate_between_two_steps_meets():
     assert 0.4 < search(min={"impact_ratio": floor}, max_auc_loss=budget).picked.epsilon["sex"] < 0.5
 
 
+@pytest.mark.parametrize("end", ["high", "low"])
+def test_an_attribute_that_is_near_its_limit_is_not_repaired_as_far_as_one_that_is_not(end):
+    rng = np.random.default_rng(0)
+    rows = applicants(20_000, link=1.5)
+    rows = rows.with_columns(age=np.where(rng.normal(0.25 * rows["tenure"]) > 0, "old", "young"))
+    if end == "low":
+        rows = rows.with_columns(score=1 - pl.col("score"), repaid=1 - pl.col("repaid"))
+    result = search(rows, sensitive="sex,age", favourable=end, min={"impact_ratio": 0.75})
+    assert (result.verdict, result.chosen.kind) == ("found", "eased")
+    assert result.chosen.epsilon["age"] > result.chosen.epsilon["sex"] + 0.3
+    assert all(result.chosen.get("impact_ratio", name).value >= 0.75 for name in ("sex", "age"))
+    picked = next(own for own in result.candidates if own.name == result.chosen.name)
+    even = [own for own in result.candidates if (own.kind, own.standing) == ("adjustment", "clear")]
+    assert picked.get("auc").value > max(own.get("auc").value for own in even) + 0.03
+    assert "eased by attribute" in fairctl.Report.load(result).html
+
+
 def test_the_verdict_comes_first_and_every_limited_figure_is_shown():
     result = search(OLD.head(3000).with_columns(pl.col("score") * 900), approve=None, max={"percent_gap": 0.2})
     verdict, confirmation, candidates = result.sections()

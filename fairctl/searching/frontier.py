@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from fairctl.base.runner import Runner
 from fairctl.models.parity.goals import Goal
+from fairctl.models.parity.tuning import Attained
 from fairctl.repairs.adjust.adjuster import Adjuster
 from fairctl.repairs.adjust.fitted import Adjustment
 from fairctl.searching.judging import Judge
-from fairctl.searching.record import GIVEN, Candidate, Rule
-from fairctl.searching.rule import meets_limits, pick
+from fairctl.searching.record import GIVEN, Candidate, Kind, Rule
+from fairctl.searching.rule import clears_limits, meets_limits, pick
 
 STEPS = 10
 REFINEMENTS = 2
+EASINGS = 3
 DRIVERS = 3
 OVERSHOOT = 0.02
 """How far under its ε a candidate may end. Coming closer takes more fits, and changes no choice."""
@@ -24,11 +26,12 @@ class Frontier:
         self._adjuster, self._least, self._judge, self._rule, self._runner = adjuster, least, judge, rule, runner
         self.adjustments: dict[str, Adjustment] = {GIVEN: adjuster.unchanged()}
         self._by_depth: dict[float, Candidate] = {0.0: judge.judged(Candidate(name=GIVEN, kind="given"), None)[0]}
+        self._eased: list[Candidate] = []
         self._removals: list[Candidate] = []
 
     @property
     def candidates(self) -> list[Candidate]:
-        return [*(self._by_depth[depth] for depth in sorted(self._by_depth)), *self._removals]
+        return [*(self._by_depth[depth] for depth in sorted(self._by_depth)), *self._eased, *self._removals]
 
     def explore(self) -> None:
         for step in range(1, STEPS + 1):
@@ -41,16 +44,25 @@ class Frontier:
             self._removals.append(self._judged(removal, adjustment))
         for _ in range(REFINEMENTS):
             self._refine()
+        if self._rule.has_limits:
+            self._ease()
 
     def _try(self, depth: float) -> bool:
         """Whether a deeper one could go further."""
-        epsilons = {name: round(1 - depth * (1 - least), 4) for name, least in self._least.items()}
+        candidate, attained = self._fitted("adjustment", dict.fromkeys(self._least, depth))
+        if candidate:
+            self._by_depth[depth] = candidate
+        return any(own.reached and own.goal.epsilon < 1 for own in attained)
+
+    def _fitted(self, kind: Kind, depths: dict[str, float]) -> tuple[Candidate | None, list[Attained]]:
+        """There is no candidate if the fit is one that was tried before."""
+        epsilons = {name: round(1 - depths[name] * (1 - least), 4) for name, least in self._least.items()}
         overshoot = OVERSHOOT / max(5 * OVERSHOOT, *epsilons.values())
         adjustment, attained = self._adjuster.reach(list(map(Goal, epsilons.values())), overshoot)
-        if not any(_same(adjustment, known) for known in self.adjustments.values()):
-            candidate = Candidate(name=_name(epsilons), kind="adjustment", epsilon=epsilons)
-            self._by_depth[depth] = self._judged(candidate, adjustment)
-        return any(own.reached and own.goal.epsilon < 1 for own in attained)
+        name = _name(epsilons)
+        if name in self.adjustments or any(_same(adjustment, known) for known in self.adjustments.values()):
+            return None, attained
+        return self._judged(Candidate(name=name, kind=kind, epsilon=epsilons), adjustment), attained
 
     def _refine(self) -> None:
         """Try halfway from the best adjustment to its neighbour: a cheaper one under limits, else a fairer one."""
@@ -65,6 +77,34 @@ class Frontier:
             shallower = 0 if best is None else ladder.index(best)
         if 0 <= shallower < len(depths) - 1:
             self._try((depths[shallower] + depths[shallower + 1]) / 2)
+
+    def _ease(self) -> None:
+        """At one depth for all, the attribute that is furthest from its limits drags the others far past theirs."""
+        deepest = next((depth for depth in sorted(self._by_depth) if meets_limits(self._by_depth[depth].checks)), 0.0)
+        if best := pick(self._rule, list(self._by_depth.values())):
+            deepest = next(depth for depth, own in self._by_depth.items() if own is best)
+        depths = {name: self._depth_needed(name, deepest) for name in self._least}
+        for _ in range(EASINGS if min(depths.values()) < deepest else 0):
+            if not (candidate := self._fitted("eased", depths)[0]):
+                return
+            self._eased.append(candidate)
+            # One attribute's points helped another, which then needs more than it seemed to.
+            if not (short := [name for name in depths if not self._clears(candidate, name)]):
+                return
+            depths |= {name: min(1.0, depths[name] + 0.5 / STEPS) for name in short}
+
+    def _depth_needed(self, attribute: str, deepest: float) -> float:
+        """The least depth from which the attribute's limits were clearly met. One with no limit is not eased."""
+        needed = deepest
+        if any(check.attribute == attribute for check in self._by_depth[0.0].checks):
+            for depth in sorted((depth for depth in self._by_depth if depth <= deepest), reverse=True):
+                if not self._clears(self._by_depth[depth], attribute):
+                    break
+                needed = depth
+        return needed
+
+    def _clears(self, candidate: Candidate, attribute: str) -> bool:
+        return clears_limits([check for check in candidate.checks if check.attribute == attribute], self._judge.margin)
 
     def _judged(self, candidate: Candidate, adjustment: Adjustment) -> Candidate:
         self.adjustments[candidate.name] = adjustment

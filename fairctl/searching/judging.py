@@ -30,7 +30,7 @@ class Judge:
     def __init__(self, rows: Population, inputs: SearchInputs, runner: Runner) -> None:
         self._rows, self._rule, self._decided = rows, inputs.rule, inputs.approve is not None
         self._auditor, settings = Auditor(rows, inputs, runner), inputs.settings
-        self._margin = margin_for(dealt_alike=settings.holdout is None and not inputs.inferred)
+        self.margin = margin_for(dealt_alike=settings.holdout is None and not inputs.inferred)
         ranked = max(settings.min_share, RANKED_ROWS / len(rows))
         self._compared = {
             name: fairness.Shares.of(g, rows.scored, settings.min_share) for name, g in rows.groups.items()
@@ -48,7 +48,7 @@ class Judge:
         checks = [replace(check, score=candidate.name) for check in audit.checks]
         threshold = audit.thresholds[SCORE] if self._decided else None
         judged = replace(candidate, figures=list(filter(None, measures)), checks=checks, threshold=threshold)
-        judged.standing = standing_of(self._rule, judged.figure(self._rule.cost), checks, self._margin)
+        judged.standing = standing_of(self._rule, judged.figure(self._rule.cost), checks, self.margin)
         return judged, audit
 
     def is_fairer(self, candidate: Candidate) -> bool:

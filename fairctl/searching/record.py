@@ -17,6 +17,8 @@ from fairctl.stats.estimate import Estimate
 GIVEN = "given"
 DISPARITY, MOVEMENT = "disparity", "movement"
 Verdict: TypeAlias = Literal["found", "already-met", "none-qualifies", "not-better", "not-confirmed"]
+Kind: TypeAlias = Literal["given", "adjustment", "eased", "removal"]
+"""An eased adjustment goes only as far for each attribute as that one's limits need."""
 Standing: TypeAlias = Literal["clear", "met", "missed"]
 """Whether the budget and the limits hold with a margin for chance, only for the values, or not at all."""
 
@@ -43,7 +45,7 @@ class Measure:
 @dataclass(kw_only=True)
 class Candidate:
     name: str
-    kind: Literal["given", "adjustment", "removal"]
+    kind: Kind
     epsilon: dict[str, float] = field(default_factory=dict)
     """For an adjustment, the share of each attribute's unfairness that it was asked to keep."""
     feature: str | None = None

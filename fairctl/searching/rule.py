@@ -76,11 +76,15 @@ def standing_of(rule: Rule, cost: Measure, checks: Sequence[Check], margin: floa
     budget = np.inf if rule.budget is None else rule.budget
     if -cost.difference > budget or not meets_limits(checks):
         return "missed"
-    return "clear" if -cost.difference_low <= budget and all(_clears(check, margin) for check in checks) else "met"
+    return "clear" if -cost.difference_low <= budget and clears_limits(checks, margin) else "met"
 
 
 def meets_limits(checks: Sequence[Check]) -> bool:
     return all(check.verdict == "pass" for check in checks)
+
+
+def clears_limits(checks: Sequence[Check], margin: float) -> bool:
+    return meets_limits(checks) and all(_clears(check, margin) for check in checks)
 
 
 def _clears(check: Check, margin: float) -> bool:

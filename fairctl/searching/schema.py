@@ -21,7 +21,7 @@ class MeasureV1(Schema):
 
 class CandidateV1(Schema):
     name: str
-    kind: Literal["given", "adjustment", "removal"]
+    kind: Literal["given", "adjustment", "eased", "removal"]
     epsilon: dict[str, float]
     feature: str | None
     threshold: float | None

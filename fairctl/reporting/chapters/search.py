@@ -10,7 +10,12 @@ from fairctl.searching.result import Search
 from fairctl.stats.estimate import Estimate
 
 MOST_FEATURES = 12
-_SERIES = {"given": "the given model", "adjustment": "adjustments", "removal": "one feature taken out"}
+_SERIES = {
+    "given": "the given model",
+    "adjustment": "adjustments",
+    "eased": "eased by attribute",
+    "removal": "one feature taken out",
+}
 
 
 def search_contents(search: Search) -> Contents:
