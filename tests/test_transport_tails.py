@@ -74,3 +74,14 @@ def test_a_count_acts_as_copies_in_the_tails_too():
 def test_a_small_table_is_mapped_rank_for_rank():
     table = grouped(A=[*range(1, 49), 1000], B=[*range(1, 50)])
     assert fair(table, sensitive="g")[-1] == pytest.approx((1000 + 49) / 2)
+
+
+def test_scores_beyond_the_fit_get_a_note_only_if_they_are_more_than_chance_gives():
+    def noted(seed, shift):
+        rng = np.random.default_rng(seed)
+        old, new = (grouped(a=rng.normal(own, size=500), b=rng.normal(own + 1, size=500)) for own in (0, shift))
+        rows = fairctl.mitigate(new, calibration=old, sensitive="g", summary=False)
+        return any("beyond the range" in note.text for note in rows.notes)
+
+    assert sum(noted(seed, 0) for seed in range(40)) <= 2
+    assert all(noted(seed, 1.5) for seed in range(10))

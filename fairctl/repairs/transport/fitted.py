@@ -1,5 +1,6 @@
 """A fitted transport, as saved in a fairctl.transport file."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -122,7 +123,7 @@ class Transport(SavedRepair):
     def uncapped(self, table: Table) -> Repaired:
         scores, strata, staged = self._staged(table)
         values = staged.after(len(self.attributes))
-        return Repaired(scores, values, strata, {"unseen": staged.unseen, "beyond": staged.beyond})
+        return Repaired(scores, values, strata, {"rows": len(scores), "unseen": staged.unseen, "beyond": staged.beyond})
 
     def stages(self, table: Table) -> dict[str, Floats]:
         if len(self.attributes) == 1:
@@ -156,11 +157,17 @@ class Transport(SavedRepair):
                 f"{counted(counts['unseen'], 'row')} with a combination of groups unseen at fit: "
                 "corrected only as far as the last stage that knows it."
             )
-        if counts["beyond"]:
+        if counts["beyond"] > self._beyond_by_chance(counts["rows"]):
             notes.note(
                 f"{counted(counts['beyond'], 'row')} beyond the range of their group's calibration scores, "
-                "where the map is extrapolated."
+                "where the map is extrapolated. If the scores have shifted, fit again."
             )
+
+    def _beyond_by_chance(self, rows: int) -> float:
+        """New rows like the old ones pass each end of each cell about as often as one old row stood there."""
+        per_end = rows / max(self.rows, 1)
+        expected = 2 * max(len(stage.cells) for stage in self.chain.stages) * per_end
+        return expected + 3 * math.sqrt(expected * (1 + per_end))
 
     def findings(self, sample: Sample) -> Findings:
         _, levels, strata = self.read(sample.table)

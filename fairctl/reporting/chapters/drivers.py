@@ -48,7 +48,12 @@ def _driver_chart(explanation: Explanation, gap: Gap) -> Chart:
     caption = f"{quoted(gap.group)} less {quoted(gap.versus)}. A bar to the {side} works against {quoted(gap.group)}."
     axis = f"part of the gap in {mean_of(explanation, gap.score)}"
     drawing = Bars(list(parts), list(parts.values()), axis, sign=outcome.sign)
-    return Chart(f"drivers-{gap.attribute}-{gap.group}-{gap.score}", f"{gap.attribute}: {gap.group}", caption, drawing)
+    title = _titled(explanation, f"{gap.attribute}: {gap.group}", gap.score)
+    return Chart(f"drivers-{gap.attribute}-{gap.group}-{gap.score}", title, caption, drawing)
+
+
+def _titled(explanation: Explanation, title: str, score: str) -> str:
+    return f"{title}, in {score}" if len(explanation.scores) > 1 else title
 
 
 def _subgroup_charts(explanation: Explanation) -> list[Chart]:
@@ -69,5 +74,6 @@ def _subgroup_charts(explanation: Explanation) -> list[Chart]:
         )
         caption = f"{quoted(first.group)} less {quoted(first.versus)}, on rows that played no part in finding the rule."
         name = f"subgroups-{first.attribute}-{first.group}-{first.score}"
-        charts.append(Chart(name, f"Where {first.attribute} {quoted(first.group)} fares worst", caption, drawing))
+        title = _titled(explanation, f"Where {first.attribute} {quoted(first.group)} fares worst", first.score)
+        charts.append(Chart(name, title, caption, drawing))
     return charts
