@@ -119,3 +119,18 @@ def test_a_cap_that_spoils_the_goal_is_named():
 def test_a_trial_repair_says_that_it_ignores_the_controls():
     page = fairctl.report(PEOPLE.head(200), sensitive="sex", favourable="high", control="job").html
     assert "a full repair that ignores the controls would take" in page
+
+
+@pytest.mark.parametrize("unit", [" km", "kW", " m²", " m2", " yrs."])
+def test_numbers_with_a_unit_are_not_taken_for_categories(unit):
+    rows = applicants(600).with_columns(
+        distance=pl.format("{}" + unit, pl.int_range(600) % 150 * 100),
+        term=pl.format("{} months", pl.int_range(600) % 4),
+    )
+    said = f"followed by '{unit.strip().lower()}'"
+    with pytest.raises(fairctl.InputError, match=said):
+        fairctl.train(rows, label="repaid", features="income,distance")
+    with pytest.raises(fairctl.InputError, match=said):
+        fairctl.audit(rows, sensitive="sex", control="distance")
+    model = fairctl.train(rows, label="repaid", features="income,distance,term", categorical="distance")
+    assert model.columns == ["income", "distance", "term"]

@@ -7,11 +7,8 @@ from fairctl.base import limits
 from fairctl.base.errors import counted, listed, quoted, require
 from fairctl.base.notes import Notes
 from fairctl.tables.columns.categories import BLANK, Categories
-from fairctl.tables.columns.features import Columns, Values, read_features
+from fairctl.tables.columns.features import FEW_VALUES, Columns, Values, read_features
 from fairctl.tables.table import Table
-
-FEW_VALUES = 20
-"""A control with no more whole numbers than this may be a grade or a code."""
 
 
 def read_controls(table: Table, settings: ReviewSettings, notes: Notes) -> Columns:

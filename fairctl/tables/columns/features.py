@@ -1,6 +1,7 @@
 """Which columns are features, and whether each is a number or a category."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -19,6 +20,8 @@ Values: TypeAlias = Floats | Categories
 Columns: TypeAlias = dict[str, Values]
 
 NONE_LEFT = "No feature is left: every column is constant, sensitive, ignored or an identifier."
+FEW_VALUES = 20
+"""A column with no more numbers than this may hold grades or codes."""
 _INDEX_NAME = re.compile(r"|unnamed: \d+|__index_level_\d+__|\.\.\.1")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|num|number|ref|reference|ssn|idx|row|pk)\.?$|^id[\W_]|^index$"
@@ -27,6 +30,7 @@ _IDENTIFIER_NAME = re.compile(
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _NUMBER_LIKE = re.compile(r"\d|^(yes|true|no|false|y|t)$")
 _ZERO_PADDED = re.compile(r"0\d+")
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,]\D{0,11}?[23]?)")
 _DATE = re.compile(
     r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?|(19|20)\d\d[-/]\d\d|\d\d/(19|20)\d\d"
     rf"|(\d\d?[-. ]+)?{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?, \d{{4}}|\d\d?:\d\d(:\d\d)?)([t ].*)?$"
@@ -103,6 +107,7 @@ def _read_feature(table: Table, name: str, asked: bool, notes: Notes) -> Values:
         raise _NotAFeature(dates)
     if not is_numeric(kind) and not is_text(kind):
         raise _NotAFeature(f"it holds {kind} values.")
+    spellings = []
     if is_text(kind):
         # Categories are the common case, and a glance at the first rows spares them the number parser.
         glimpse = coded(table, name, column.slice(0, 20_000)).chunk(0).dictionary
@@ -119,14 +124,27 @@ def _read_feature(table: Table, name: str, asked: bool, notes: Notes) -> Values:
     if reading.strays is not None:
         found = reading.values[~np.isnan(reading.values)]
         strays = int(reading.strays.sum())
-        if len(found) > strays and (strays == 1 or len(found) >= 19 * strays or len(np.unique(found)) > 20):
+        if len(found) > strays and (strays == 1 or len(found) >= 19 * strays or len(np.unique(found)) > FEW_VALUES):
             cure = f"Correct it, or give --categorical {quoted(name)} if the column holds codes."
             raise stray_error(table, name, column, reading.strays, cure)
+        if unit := _shared_unit(spellings):
+            raise table.error(
+                name,
+                None,
+                f"its numbers are followed by {quoted(unit)}, so each would be a category of its own. "
+                f"Remove the unit, or give --categorical {quoted(name)} if they are codes.",
+            )
         return _as_categories(table, name, asked)
     values = checked(table, name, reading.values, allow_missing=True)
     if not asked and _numbers_the_rows(name, values):
         raise _NotAFeature("it looks like a row identifier. List it in --features to use it.")
     return values
+
+
+def _shared_unit(spellings: list[str]) -> str | None:
+    """The "km" of "6800 km". A few such values, like a loan's terms in months, do no harm as categories."""
+    units = Counter(match[1] for match in map(_WITH_UNIT.fullmatch, spellings) if match)
+    return next((unit for unit, count in units.items() if count > max(FEW_VALUES, len(spellings) / 3)), None)
 
 
 def _as_categories(table: Table, name: str, asked: bool) -> Categories:
