@@ -62,3 +62,11 @@ def test_a_target_without_the_weight_column_gets_a_note():
     german = pl.read_csv(GERMAN)
     result = fairctl.compare(german[:700].with_columns(w=2), target=german[700:], weight="w", **GERMAN_ROLES)
     assert any("The target has no column 'w'" in note.text for note in result.notes)
+
+
+def test_an_interval_from_two_folds_stays_within_what_its_metric_can_be():
+    result = fairctl.compare(pl.read_csv(GERMAN).head(300), **GERMAN_ROLES, folds=2)
+    shares = [own for own in result.metrics if own.metric in ("auc", "accuracy", "tpr") and own.value is not None]
+    assert all(0 <= own.low <= own.value <= own.high <= 1 for own in shares)
+    assert any(own.high == 1 for own in shares)
+    assert all(own.low <= own.value <= own.high for own in result.metrics if own.value is not None)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairctl.base.arrays import Floats
 from fairctl.comparing.findings import Test
+from fairctl.metrics.catalogue import CATALOGUE
 from fairctl.metrics.record import Metric, placed
 from fairctl.stats.estimate import Estimate, undefined
 from fairctl.stats.intervals import finite
@@ -24,10 +25,11 @@ def pooled(folds: list[list[Metric]], *, as_in_paper: bool) -> tuple[list[Metric
             estimate = undefined(f"undefined in a fold: {next(m.note for m in same if m.value is None)}")
         else:
             mean, margin = float(values.mean()), _margin(values, overlapping=not as_in_paper)
+            least, most = CATALOGUE[first.metric].range
             estimate = Estimate(
                 value=mean,
-                low=mean - margin,
-                high=mean + margin,
+                low=max(least, mean - margin),
+                high=min(most, mean + margin),
                 deviation=float(values.std(ddof=1)),
                 sampled=any(metric.sampled for metric in same),
                 note=first.note,
