@@ -134,3 +134,13 @@ def test_numbers_with_a_unit_are_not_taken_for_categories(unit):
         fairctl.audit(rows, sensitive="sex", control="distance")
     model = fairctl.train(rows, label="repaid", features="income,distance,term", categorical="distance")
     assert model.columns == ["income", "distance", "term"]
+
+
+def test_a_summary_says_if_ties_keep_the_shares_before_and_after_apart():
+    def warned(rows):
+        options = {"sensitive": "sex", "features": FEATURES, "favourable": "high", "approve": 0.4}
+        return any("not parted" in note.text for note in fairctl.mitigate(rows, method="adjust", **options).notes)
+
+    rows = applicants(2000)
+    assert warned(rows.with_columns((pl.col("score") * 4).floor() + 1))
+    assert not warned(rows)

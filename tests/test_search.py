@@ -115,6 +115,19 @@ def test_a_threshold_becomes_the_share_that_it_approves():
     assert min(own.epsilon.get("sex", 1) for own in result.candidates) == 0.8
 
 
+@pytest.mark.parametrize("end", ["high", "low"])
+def test_a_coarse_score_is_compared_with_candidates_at_a_share_that_it_can_approve(end):
+    grades = OLD.with_columns((pl.col("score") * 4).floor() + 1)
+    reachable = (grades["score"] == 4).mean()
+    if end == "low":
+        grades = grades.with_columns(score=5 - pl.col("score"), repaid=1 - pl.col("repaid"))
+    result = search(grades, favourable=end, approve=reachable + 0.08, max_auc_loss=0.05)
+    assert result.approve == pytest.approx(reachable)
+    assert any("So does each candidate" in note.text for note in result.notes)
+    given, picked = (result.value("favourable_rate", score=name) for name in result.scores)
+    assert picked == pytest.approx(given, abs=0.01)
+
+
 def test_a_person_with_several_rows_gets_a_warning():
     result = search(OLD.head(600).with_columns(person=np.arange(600) // 2), id="person", epsilon=0.9)
     assert any("'person' repeats" in note.text for note in result.notes)

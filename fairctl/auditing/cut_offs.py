@@ -11,9 +11,6 @@ from fairctl.results.settings import decision_name
 from fairctl.tables.columns.numbers import is_numeric, read_numbers, value_type
 from fairctl.tables.table import Table, is_text, name_key
 
-NEAR_ENOUGH = 0.01
-"""How far from --approve the share reached may be without a warning."""
-
 
 def set_cut_offs(
     table: Table, scored: dict[str, Scored], settings: AuditSettings, notes: Notes
@@ -40,7 +37,7 @@ def set_cut_offs(
 
 def _approving(name: str, scored: Scored, share: float, notes: Notes) -> float:
     found = scored.outcome.cut_off(scored.distribution, share)
-    if abs(found.share - share) > NEAR_ENOUGH:
+    if found.misses(share):
         notes.warn(
             f"No cut-off on {quoted(name)} approves {share:.1%}, since equal scores are not parted. "
             f"The nearest, {found.threshold!r}, approves {found.share:.1%}."

@@ -23,6 +23,10 @@ class CutOff:
     share: float
     """The share that gets the favourable decision. Tied scores can keep it from the one asked for."""
 
+    def misses(self, share: float) -> bool:
+        """By enough that figures at the two shares should not be taken for each other."""
+        return abs(self.share - share) > 0.01
+
 
 @dataclass(frozen=True)
 class Outcome:

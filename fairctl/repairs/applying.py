@@ -101,4 +101,9 @@ def _cut_offs(
         f"--approve {settings.approve:g} is a cut-off of {after.threshold!r} on the fair scores, which favours "
         f"{after.share:.1%} of these rows. Give it as --threshold to decide later rows alike."
     )
+    if settings.summary and before.misses(after.share):
+        notes.warn(
+            f"Equal scores are not parted, so the summary sets {before.share:.1%} approved before the repair against "
+            f"{after.share:.1%} after. Some of the change in its decisions comes from that."
+        )
     return before.threshold, after.threshold

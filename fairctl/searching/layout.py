@@ -122,7 +122,7 @@ def confirmation_sections(search: SearchFindings) -> list[Section]:
         lines.append(f"Its cut-off on these rows is {picked.threshold!r}.")
     title = f"Confirmation on {search.parts['confirming']:,} untouched rows"
     limits = [check_line(check) for check in picked.checks if not picked.get(check.metric, check.attribute)]
-    return [Section(title, ["", GIVEN, picked.name, "change"], rows, [*limits, " ".join(lines)])]
+    return [Section(title, ["", GIVEN, "the pick", "change"], rows, [*limits, " ".join(lines)])]
 
 
 def figures_section(search: SearchFindings) -> Section:

@@ -24,7 +24,9 @@ def share_approved(scored: Scored, limits: Sequence[Limit], settings: SearchSett
         settings.refuse("needs --favourable high or low, to know which decision is the good one", "threshold")
     threshold = usual_threshold(scored.kind) if settings.threshold is None else settings.threshold
     share = settings.approve
-    if share is None and threshold is not None and settings.favourable:
+    if share is not None:
+        share = _within_reach(share, scored, notes)
+    elif threshold is not None and settings.favourable:
         share = float(scored.outcome.favoured_share(scored.distribution, np.array(threshold)))
         cure = "Give the cut-off in use with --threshold, or the share approved with --approve."
         require(0.001 < share < 0.999, f"At a cut-off of {threshold:g}, nearly every decision is the same. {cure}")
@@ -41,6 +43,17 @@ def share_approved(scored: Scored, limits: Sequence[Limit], settings: SearchSett
     for needing in decided:
         require(share, f"{needing} is about decisions. Give --favourable, and --approve or --threshold.")
     return share
+
+
+def _within_reach(share: float, scored: Scored, notes: Notes) -> float:
+    """Candidates part the ties of a coarse score, and must not be compared with it at another share than its own."""
+    nearest = scored.outcome.cut_off(scored.distribution, share)
+    if not nearest.misses(share):
+        return share
+    missed = f"No cut-off on the given scores approves {share:.1%}, since equal scores are not parted."
+    require(0.001 < nearest.share < 0.999, f"{missed} The nearest gives nearly everyone the same decision.")
+    notes.warn(f"{missed} The nearest, {nearest.threshold!r}, approves {nearest.share:.1%}. So does each candidate.")
+    return nearest.share
 
 
 def rule_for(scored: Scored, approve: float | None, settings: SearchSettings) -> Rule:

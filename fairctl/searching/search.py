@@ -107,6 +107,8 @@ def _deployable(
 def _remark_on_parts(choosing: Audit, confirming: Audit, inputs: SearchInputs) -> None:
     notes = inputs.notes
     for attribute, names in confirming.left_out.items():
+        if attribute in confirming.intersections:
+            continue
         notes.note(
             f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
         )

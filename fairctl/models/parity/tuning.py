@@ -76,8 +76,7 @@ class Attained:
             )
         elif goal.w1 is None and goal.epsilon < 1 and self.kept > goal.epsilon + OVERSHOOT:
             notes.note(
-                f"The groups of {name} differ by no more than chance would part them, "
-                f"so {self.kept:.0%} of their gap is kept."
+                f"The groups of {name} differ by no more than chance would part them, so they are brought no closer."
             )
 
 
