@@ -293,7 +293,7 @@ def test_new_rows_are_checked(usual):
 
 
 def test_the_first_version_of_the_file_gives_the_scores_that_it_gave():
-    folder = ROOT / "tests" / "kept" / "new"
+    folder = ROOT / "tests" / "kept" / "0.2.0"
     rows = pl.read_csv(folder / "adjusted.csv")
     fair = fairctl.Adjustment.load(folder / "adjustment.json").apply(rows.drop("fair_score"))["fair_score"]
     np.testing.assert_allclose(fair, rows["fair_score"], rtol=1e-13)

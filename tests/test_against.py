@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import fairctl
 
-KEPT = Path(__file__).parent / "kept" / "v1"
+KEPT = Path(__file__).parent / "kept" / "0.1.0"
 ROLES = {"sensitive": "g", "favourable": "high"}
 
 

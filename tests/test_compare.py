@@ -35,7 +35,7 @@ def test_it_shows_what_epsilon_does_for_groups_and_is_saved_whole(tmp_path):
 
 
 def test_a_version_2_comparison_opens():
-    result = fairctl.Comparison.load(ROOT / "tests" / "kept" / "v2" / "compare.json")
+    result = fairctl.Comparison.load(ROOT / "tests" / "kept" / "0.2.0" / "compare.json")
     assert result.family == "poisson" and "ifrt − lr" in repr(result)
 
 

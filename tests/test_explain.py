@@ -205,6 +205,6 @@ def test_through_the_program_in_every_format(sh):
 
 
 def test_a_saved_explanation_opens_whole():
-    path = ROOT / "tests/kept/new/explanation.json"
+    path = ROOT / "tests/kept/0.2.0/explanation.json"
     result = fairctl.Explanation.load(path)
     assert json.loads(result.to_json()) == json.loads(path.read_text()) and result.subgroups and result.gaps

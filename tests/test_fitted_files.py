@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import fairctl
 
-KEPT = Path(__file__).parent / "kept" / "v1"
+KEPT = Path(__file__).parent / "kept" / "0.1.0"
 KINDS = {
     "fairctl.model": fairctl.Model,
     "fairctl.transport": fairctl.Transport,

@@ -7,7 +7,7 @@ import pytest
 
 import fairctl
 
-KEPT = Path(__file__).parent / "kept" / "v1"
+KEPT = Path(__file__).parent / "kept" / "0.1.0"
 
 
 @pytest.mark.parametrize(("name", "kind"), [("audit", "Audit"), ("compare", "Comparison")])
@@ -33,7 +33,7 @@ def test_against_reads_version_1(sh):
 
 
 def test_version_2_of_an_audit_opens_whole():
-    path = KEPT.parent / "v2" / "audit.json"
+    path = KEPT.parent / "0.2.0" / "audit.json"
     saved, audit = json.loads(path.read_text()), fairctl.Audit.load(path)
     loaded = json.loads(audit.to_json())
     assert {key: loaded[key] for key in saved if key != "version"} == {k: v for k, v in saved.items() if k != "version"}

@@ -10,7 +10,7 @@ from helpers import ROOT
 import fairctl
 from fairctl.repairs.saved import load_repair
 
-KEPT = ROOT / "tests" / "kept" / "v2"
+KEPT = ROOT / "tests" / "kept" / "0.2.0"
 
 
 @pytest.mark.parametrize("name", ["capped", "levelled", "approve"])

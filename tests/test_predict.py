@@ -60,14 +60,14 @@ def test_one_row_is_read_as_the_training_file_was(tmp_path):
 
 @pytest.mark.parametrize("name", ["model", "tariff"])
 def test_version_2_models_give_the_scores_that_they_gave(name):
-    rows, path = pl.read_csv(KEPT / "v2" / "synthetic_model_rows.csv"), KEPT / "v2" / f"{name}.json"
+    rows, path = pl.read_csv(KEPT / "0.2.0" / "synthetic_model_rows.csv"), KEPT / "0.2.0" / f"{name}.json"
     np.testing.assert_allclose(scores_of(rows, path), rows[name], rtol=1e-12)
     tuned = fairctl.finetune(rows, model=path, strength=2)
     np.testing.assert_allclose(scores_of(rows, tuned), rows[f"{name}_tuned"], rtol=1e-4)
 
 
 def test_a_version_1_model_is_audited_with_its_own_distance():
-    rows = pl.read_csv(KEPT / "v1" / "synthetic_rows.csv")
-    model = fairctl.Model.load(KEPT / "v1" / "model.json")
+    rows = pl.read_csv(KEPT / "0.1.0" / "synthetic_rows.csv")
+    model = fairctl.Model.load(KEPT / "0.1.0" / "model.json")
     audit = fairctl.audit(rows, score="model", model=model)
     assert audit.value("roughness") == pytest.approx(model.training.after["roughness"], rel=1e-4)

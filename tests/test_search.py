@@ -236,7 +236,7 @@ def test_refusals(options, message):
 
 
 def test_the_first_version_of_the_record_opens_whole():
-    path = ROOT / "tests" / "kept" / "new" / "search.json"
+    path = ROOT / "tests" / "kept" / "0.2.0" / "search.json"
     record = fairctl.Search.load(path)
     assert json.loads(record.to_json())["candidates"] == json.loads(path.read_text())["candidates"]
     assert record.chosen.name in record.render("markdown")

@@ -17,7 +17,7 @@ from fairctl.repairs.saved import saved_kinds
 from fairctl.sql.dialects import DIALECTS
 from fairctl.tables.columns.categories import level_key
 
-KEPT = ROOT / "tests" / "kept" / "v1"
+KEPT = ROOT / "tests" / "kept" / "0.1.0"
 HOSTILE = [
     "O'Brien",
     "x'); DROP TABLE t; --",

@@ -127,7 +127,8 @@ class Measurer:
         del by_segment
         lengths = tally(codes, len(segments.labels))
         names, runs = list(compress(segments.labels, lengths)), Runs.of_lengths(lengths[lengths > 0])
-        for some in packed(np.maximum(runs.lengths, CHUNK // MOST_SEGMENTS_AT_ONCE).tolist()):
+        for pack in packed(range(len(runs)), lambda place: max(runs.lengths[place], CHUNK // MOST_SEGMENTS_AT_ONCE)):
+            some = slice(pack[0], pack[-1] + 1)
             span = slice(runs.bounds[some.start], runs.bounds[some.stop])
             wholes = Batch(ranked.take(span), Runs.of_lengths(runs.lengths[some]))
             found = self._measured(wholes, [grouping.take(span) for grouping in groupings], compared)
@@ -191,18 +192,8 @@ def _threaded(scored: Scored) -> bool:
 
 def _batches(groupings: list[Grouping]) -> Iterator[dict[GroupKey, Ints]]:
     """The rows of every group that has some. Small groups go together, and a large one alone."""
-    batch: dict[GroupKey, Ints] = {}
-    size = 0
-    for grouping in groupings:
-        for code, rows in enumerate(grouping.members()):
-            if batch and size + len(rows) > CHUNK:
-                yield batch
-                batch, size = {}, 0
-            if len(rows):
-                batch[grouping.name, code] = rows
-                size += len(rows)
-    if batch:
-        yield batch
+    members = (((own.name, code), rows) for own in groupings for code, rows in enumerate(own.members()) if len(rows))
+    return map(dict, packed(members, lambda member: len(member[1])))
 
 
 def _total(estimates: list[Estimate]) -> Estimate:

@@ -11,7 +11,7 @@ from fairctl.models.figures import performance
 from fairctl.models.folds import held_shares
 from fairctl.models.history import Measurements
 
-STRENGTHS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+TRIED_STRENGTHS = (0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 FOLDS = 4
 ONE_FOLD_ROWS = 20_000
 REFINEMENTS = 3
@@ -57,9 +57,9 @@ def strength_within(
         tried[strength] = {name: float(np.mean([figures[name] or 0.0 for figures in each])) for name in each[0]}
         return (tried[0.0][metric] or 0.0) - (tried[strength][metric] or 0.0) <= budget
 
-    low = max([strength for strength in STRENGTHS if affordable(strength)])
-    if low < STRENGTHS[-1]:
-        high = STRENGTHS[STRENGTHS.index(low) + 1]
+    low = max([strength for strength in TRIED_STRENGTHS if affordable(strength)])
+    if low < TRIED_STRENGTHS[-1]:
+        high = TRIED_STRENGTHS[TRIED_STRENGTHS.index(low) + 1]
         for _ in range(REFINEMENTS):
             middle = float(f"{np.sqrt(low * high) if low else high / 2:.2g}")
             low, high = (middle, high) if affordable(middle) else (low, middle)

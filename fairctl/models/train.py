@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fairctl.base.errors import require
 from fairctl.base.notes import Notes
-from fairctl.models.budget import STRENGTHS, strength_within
+from fairctl.models.budget import TRIED_STRENGTHS, strength_within
 from fairctl.models.history import Measurements
 from fairctl.models.model import Model
 from fairctl.models.paper import procedure_for
@@ -36,7 +36,7 @@ def train(data: Data, settings: TrainSettings) -> Model:
         if budget is not None:
             strength, trade_off = strength_within(budget, metric, problem.regression, links, settings.seed)
             plan = replace(plan, strength=strength)
-            if strength == STRENGTHS[-1]:
+            if strength == TRIED_STRENGTHS[-1]:
                 notes.note(f"The budget allows the cap, strength {strength:g}. Go higher with --strength.")
         model = replace(problem.model(plan, links, delta), trade_off=trade_off)
         if settings.table is not None:

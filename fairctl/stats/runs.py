@@ -1,14 +1,15 @@
 """Runs: sets of rows that lie one after another, so that one NumPy call serves them all."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fairctl.base.arrays import Bools, Floats, Ints, blocks, pick
 
+Item = TypeVar("Item")
 CHUNK = 1 << 16
 """So many rows are worked on at once, which bounds memory and stays within the cache."""
 
@@ -78,16 +79,18 @@ class Runs:
         return Runs(np.concatenate([[0], *ends]))
 
 
-def packed(sizes: Sequence[int]) -> Iterator[slice]:
+def packed(items: Iterable[Item], rows_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Neighbours that have up to `CHUNK` rows between them. One that has more goes alone."""
-    start = total = 0
-    for place, size in enumerate(sizes):
-        if total and total + size > CHUNK:
-            yield slice(start, place)
-            start, total = place, 0
-        total += size
-    if total:
-        yield slice(start, len(sizes))
+    pack: list[Item] = []
+    total = 0
+    for item in items:
+        if pack and total + rows_of(item) > CHUNK:
+            yield pack
+            pack, total = [], 0
+        pack.append(item)
+        total += rows_of(item)
+    if pack:
+        yield pack
 
 
 def end_to_end(arrays: Sequence[Any]) -> Any:
