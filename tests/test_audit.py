@@ -73,7 +73,8 @@ def test_distances_agree_with_scipy_and_numpy(seed, rows, decimals, offset):
     rng = np.random.default_rng(seed)
     groups, weights = np.arange(rows) % 3, rng.integers(1, 4, rows)
     scores = rng.normal(0.2 * groups, 1 + groups).round(decimals) + offset
-    audit = fairctl.audit(pl.DataFrame({"g": groups, "score": scores, "w": weights}), sensitive="g", count="w")
+    frame = pl.DataFrame({"g": groups, "score": scores, "w": weights})
+    audit, weighted = (fairctl.audit(frame, sensitive="g", **{role: "w"}) for role in ("count", "weight"))
     everyone, levels = np.repeat(scores, weights), np.linspace(0.01, 0.99, 100)
     for group in range(3):
         own = np.repeat(scores[groups == group], weights[groups == group])
@@ -84,6 +85,11 @@ def test_distances_agree_with_scipy_and_numpy(seed, rows, decimals, offset):
             "scoring_rate": (own > np.median(everyone)).mean(),
         }
         assert {name: audit.value(name, "g", str(group)) for name in expected} == pytest.approx(
+            expected, abs=1e-9 + offset * 1e-15
+        )
+        # Quantiles are interpolated between people, and a sampling weight makes no more of those.
+        del expected["quantile_gap"]
+        assert {name: weighted.value(name, "g", str(group)) for name in expected} == pytest.approx(
             expected, abs=1e-9 + offset * 1e-15
         )
 
