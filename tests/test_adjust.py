@@ -323,7 +323,7 @@ def test_a_table_of_counts_holds_back_people_and_not_whole_rows():
 def test_two_attributes_with_different_proxies_are_both_repaired():
     rows = applicants(10_000, link=0.8)
     rows = rows.with_columns(old=np.random.default_rng(0).normal(0.9 * rows["tenure"]) > 0)
-    result = fairctl.mitigate(rows, method="adjust", sensitive="sex,old", features=FEATURES, epsilon=0.4)
+    result = adjusted(rows, sensitive="sex,old", epsilon=0.4)
     assert not result.notes
     after = result.table()
     for name, value in (("sex", "F"), ("old", True)):

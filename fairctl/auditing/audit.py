@@ -9,11 +9,10 @@ from fairctl.auditing.gate import Gate
 from fairctl.auditing.groupings import groupings
 from fairctl.auditing.inputs import AuditInputs, read_inputs
 from fairctl.auditing.measuring import Measured, Measurer
-from fairctl.auditing.remarks import remark_on
+from fairctl.auditing.remarks import note_left_out, remark_on
 from fairctl.auditing.result import Audit
 from fairctl.auditing.review.metrics import Review
 from fairctl.auditing.settings import AuditSettings
-from fairctl.base.errors import listed, quoted
 from fairctl.base.notes import Notes
 from fairctl.base.runner import Runner
 from fairctl.metrics.disparity import GAPS, RATIOS
@@ -81,9 +80,7 @@ def _audited(inputs: AuditInputs, individual: "IndividualAudit | None", gate: Ga
         inputs.notes.warn("No --sensitive, --model or --features was given, so no fairness metric was computed.")
     findings = _findings(inputs, whole, review, metrics, individual.delta if individual else None)
     for attribute, names in findings.left_out.items():
-        inputs.notes.note(
-            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
-        )
+        note_left_out(attribute, names, inputs.notes)
     gate.judge(findings, inputs.notes, partial(_at_quartiles, whole, review))
     return findings
 

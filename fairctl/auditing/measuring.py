@@ -163,14 +163,14 @@ class Measurer:
     ) -> list[dict[GroupKey, Profile]]:
         """For each whole, those of the groups that have rows in it."""
 
-        def measure(batch: dict[GroupKey, Ints]) -> dict[GroupKey, dict[int, Profile]]:
-            return dict(zip(batch, measure_groups(list(batch.values()), wholes), strict=True))
+        def measure(batch: list[tuple[GroupKey, Ints]]) -> list[tuple[GroupKey, int, Profile]]:
+            keys, members = zip(*batch, strict=True)
+            return [(keys[group], whole, one) for group, whole, one in measure_groups(members, wholes)]
 
         found: list[dict[GroupKey, Profile]] = [{} for _ in range(len(wholes.runs))]
         for batch in self.runner.map(measure, _batches(groupings), step, threaded=_threaded(wholes.rows)):
-            for key, by_whole in batch.items():
-                for whole, one in by_whole.items():
-                    found[whole][key] = one
+            for key, whole, one in batch:
+                found[whole][key] = one
         return found
 
     def _groups(
@@ -190,10 +190,10 @@ def _threaded(scored: Scored) -> bool:
     return LEAST_THREADED_ROWS < len(scored.scores) <= MOST_THREADED_ROWS
 
 
-def _batches(groupings: list[Grouping]) -> Iterator[dict[GroupKey, Ints]]:
+def _batches(groupings: list[Grouping]) -> Iterator[list[tuple[GroupKey, Ints]]]:
     """The rows of every group that has some. Small groups go together, and a large one alone."""
     members = (((own.name, code), rows) for own in groupings for code, rows in enumerate(own.members()) if len(rows))
-    return map(dict, packed(members, lambda member: len(member[1])))
+    return packed(members, lambda member: len(member[1]))
 
 
 def _total(estimates: list[Estimate]) -> Estimate:

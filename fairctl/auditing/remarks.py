@@ -6,10 +6,17 @@ from fairctl.auditing.inputs import AuditInputs
 from fairctl.auditing.measuring import Measured
 from fairctl.auditing.views.small import is_hidden
 from fairctl.base.errors import counted, listed, quoted
+from fairctl.base.notes import Notes
 from fairctl.metrics.direction import check_direction
 from fairctl.tables.columns.groups import UNKNOWN
 
 MOST_NAMED = 8
+
+
+def note_left_out(attribute: str, groups: list[str], notes: Notes) -> None:
+    notes.note(
+        f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(groups)}."
+    )
 
 
 def remark_on(measured: Measured, inputs: AuditInputs) -> None:

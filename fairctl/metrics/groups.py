@@ -22,8 +22,11 @@ def prepare_for_groups(wholes: Batch) -> None:
     _ = wholes.places, wholes.distributions.area, wholes.distributions.percentiles
 
 
-def measure_groups(members: Sequence[Ints], wholes: Batch) -> list[dict[int, Profile]]:
-    """From each group's rising positions among the rows of `wholes`, its profile in each whole where it has rows."""
+def measure_groups(members: Sequence[Ints], wholes: Batch) -> list[tuple[int, int, Profile]]:
+    """`members` holds each group's rising positions among the rows of `wholes`.
+
+    Wherever a group has rows in a whole, this gives the group's place, the whole's, and the profile of those rows.
+    """
     starts = np.array([own.searchsorted(wholes.runs.bounds) for own in members])
     lengths = starts[:, 1:] - starts[:, :-1]
     groups, owners = lengths.nonzero()
@@ -40,10 +43,7 @@ def measure_groups(members: Sequence[Ints], wholes: Batch) -> list[dict[int, Pro
     for name, values in figures.items():
         for one, value in zip(found, values.tolist(), strict=True):
             one.estimates[name] = Estimate(value=value, rows=one.mean.rows)
-    by_group: list[dict[int, Profile]] = [{} for _ in members]
-    for group, owner, one in zip(groups.tolist(), owners.tolist(), found, strict=True):
-        by_group[group][owner] = one
-    return by_group
+    return list(zip(groups.tolist(), owners.tolist(), found, strict=True))
 
 
 def _places_of_values(groups: Batch, rows: Ints, wholes: Batch) -> Ints:

@@ -15,6 +15,8 @@ from fairctl.base.errors import require
 from fairctl.stats.distribution import Distribution
 
 End = Literal["high", "low"]
+NEAR_SHARE = 0.01
+"""How far from --approve the share reached may be without a warning."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,7 @@ class CutOff:
     """The share that gets the favourable decision. Tied scores can keep it from the one asked for."""
 
     def misses(self, share: float) -> bool:
-        """By enough that figures at the two shares should not be taken for each other."""
-        return abs(self.share - share) > 0.01
+        return abs(self.share - share) > NEAR_SHARE
 
 
 @dataclass(frozen=True)

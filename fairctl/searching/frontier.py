@@ -64,25 +64,26 @@ class Frontier:
             return None, attained
         return self._judged(Candidate(name=name, kind=kind, epsilon=epsilons), adjustment), attained
 
+    def _best_depth(self) -> float:
+        """That of the best adjustment so far, or 0 if there is none."""
+        ladder = dict(sorted(self._by_depth.items()))
+        best = pick(self._rule, list(ladder.values()))
+        if self._rule.has_limits:
+            # With a budget too, all that qualify may lie between two that were tried.
+            best = best or next((own for own in ladder.values() if meets_limits(own.checks)), None)
+        return next((depth for depth, own in ladder.items() if own is best), 0.0)
+
     def _refine(self) -> None:
         """Try halfway from the best adjustment to its neighbour: a cheaper one under limits, else a fairer one."""
         depths = sorted(self._by_depth)
-        ladder = [self._by_depth[depth] for depth in depths]
-        best = pick(self._rule, ladder)
-        if self._rule.has_limits:
-            # With a budget too, all that qualify may lie between two that were tried.
-            best = best or next((own for own in ladder if meets_limits(own.checks)), None)
-            shallower = -1 if best is None else ladder.index(best) - 1
-        else:
-            shallower = 0 if best is None else ladder.index(best)
+        best = depths.index(self._best_depth())
+        shallower = best - 1 if self._rule.has_limits else best
         if 0 <= shallower < len(depths) - 1:
             self._try((depths[shallower] + depths[shallower + 1]) / 2)
 
     def _ease(self) -> None:
         """At one depth for all, the attribute that is furthest from its limits drags the others far past theirs."""
-        deepest = next((depth for depth in sorted(self._by_depth) if meets_limits(self._by_depth[depth].checks)), 0.0)
-        if best := pick(self._rule, list(self._by_depth.values())):
-            deepest = next(depth for depth, own in self._by_depth.items() if own is best)
+        deepest = self._best_depth()
         depths = {name: self._depth_needed(name, deepest) for name in self._least}
         for _ in range(EASINGS if min(depths.values()) < deepest else 0):
             if not (candidate := self._fitted("eased", depths)[0]):

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from fairctl.auditing.remarks import note_left_out
 from fairctl.auditing.result import Audit
 from fairctl.auditing.views.small import is_hidden
-from fairctl.base.errors import listed, quoted, require
+from fairctl.base.errors import require
 from fairctl.base.files import together
 from fairctl.base.runner import Runner
 from fairctl.metrics.catalogue import CATALOGUE
@@ -107,11 +108,8 @@ def _deployable(
 def _remark_on_parts(choosing: Audit, confirming: Audit, inputs: SearchInputs) -> None:
     notes = inputs.notes
     for attribute, names in confirming.left_out.items():
-        if attribute in confirming.intersections:
-            continue
-        notes.note(
-            f"Under --min-share, so left out of the gaps, ratios and checks of {quoted(attribute)}: {listed(names)}."
-        )
+        if attribute not in confirming.intersections:
+            note_left_out(attribute, names, notes)
     cost = inputs.rule.cost
     if cost == MOVEMENT or inputs.settings.holdout is None:
         return

@@ -39,7 +39,8 @@ class Totals:
             weight, before, after = len(scores), scores.sum(), values.sum()
         else:
             weight, before, after = weights.sum(), weights @ scores, weights @ values
-            scores, values, counts = scores[weights > 0], values[weights > 0], pick(counts, weights > 0)
+            if not (present := weights > 0).all():
+                scores, values, counts = scores[present], values[present], pick(counts, present)
         people = len(scores) if counts is None else round(counts.sum())
         with np.errstate(all="ignore"):
             moves = Ends.of(values - scores), Ends.of(values / scores)

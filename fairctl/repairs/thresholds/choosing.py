@@ -7,6 +7,7 @@ import numpy as np
 from fairctl.base.arrays import Floats
 from fairctl.base.errors import counted, quoted, require
 from fairctl.base.notes import Notes
+from fairctl.metrics.outcome import NEAR_SHARE
 from fairctl.repairs.thresholds.curve import Curve
 from fairctl.repairs.thresholds.mixed import Mixture, best_mixed, settled
 from fairctl.repairs.thresholds.plain import best_plain
@@ -14,7 +15,6 @@ from fairctl.repairs.thresholds.rules import Rule
 
 WORTH_A_LOTTERY = 0.001
 """Plain thresholds are preferred unless mixing them gains more accuracy than this."""
-NEAR_QUOTA = 0.01
 FAR_FROM_QUOTA = 0.05
 NEARLY_ALL = 0.02
 FEW_ROWS = 100
@@ -37,11 +37,11 @@ def choose_rules(
             f"The most accurate rule selects {best / weight:.1%} of the rows, so it treats all or nearly all alike, "
             "as happens when an outcome is rare. Say what share is to get the favourable decision, with --approve.",
         )
-    if gain <= WORTH_A_LOTTERY and miss <= NEAR_QUOTA:
+    if gain <= WORTH_A_LOTTERY and miss <= NEAR_SHARE:
         return plain.rules
     if draws is not None:
         return _lottery(curves, mixture, tolerance, draws, notes)
-    if miss > NEAR_QUOTA:
+    if miss > NEAR_SHARE:
         problem = f"Plain thresholds within the tolerance miss --approve by {100 * miss:.1f} points."
         advice = f"{problem} A lottery between thresholds can meet it: {_LOTTERY}, or raise --tolerance."
         advice += _small_group(curves)
